@@ -6,10 +6,13 @@ write it with ``figure.savefig(path)``. None needs a display.
 
 from irtlib.plot.items import information, item_curves
 from irtlib.plot.studies import adaptive_study, calibration, exposure, learning_curve
-from irtlib.plot.style import COLORS, use_style
+from irtlib.plot.style import COLORS, DASHES, HATCHES, MARKERS, use_style
 
 __all__ = [
     "COLORS",
+    "DASHES",
+    "HATCHES",
+    "MARKERS",
     "adaptive_study",
     "calibration",
     "exposure",

@@ -9,6 +9,19 @@ from typing import Any
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart:
 # blue, vermilion, green, amber, purple, sky blue, grey, black.
 COLORS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#7F7F7F", "#222222"]
+# Colour is never the only cue: the k-th series also has the k-th dash, marker or hatch.
+DASHES: list[Any] = [
+    "-",
+    (0, (4, 1.5)),
+    (0, (1, 1.2)),
+    (0, (5, 1.2, 1, 1.2)),
+    (0, (9, 2)),
+    (0, (4, 1, 1, 1, 1, 1)),
+    (0, (2, 2.5)),
+    (0, (9, 1.5, 3, 1.5)),
+]
+MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
+HATCHES = ["", "////", "....", "xxxx", "----", "||||", "oo", "++"]
 
 
 def _style() -> Any:
@@ -23,7 +36,7 @@ def _style() -> Any:
         "font.size": 9.5,
         "mathtext.fontset": "dejavusans",
         "text.color": "#222222",
-        "axes.prop_cycle": cycler(color=COLORS),
+        "axes.prop_cycle": cycler(color=COLORS, linestyle=DASHES),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.edgecolor": "#666666",
@@ -41,6 +54,8 @@ def _style() -> Any:
         "lines.markersize": 5,
         "legend.frameon": False,
         "legend.fontsize": 9,
+        "legend.handlelength": 3,  # long enough to show a dash
+        "hatch.linewidth": 0.6,
         "image.cmap": "viridis",
     }
 

@@ -35,11 +35,13 @@ sphinx:
     bibtex_reference_style: author_year
     html_css_files: [book.css]
     html_show_copyright: false
+    html_show_search_summary: false  # it fetches each page, which a browser forbids on disk
     html_static_path: [book/_static]
     html_context:
       default_mode: light
     html_theme_options:
       navbar_persistent: []  # with the default, the sidebar's button does nothing
+    math_number_all: true
     myst_heading_anchors: 3
     napoleon_use_ivar: true
     napoleon_use_param: false

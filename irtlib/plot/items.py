@@ -25,7 +25,7 @@ def item_curves(bank: ItemBank, responses: Any, questions: Sequence[Any] | None 
     """The curves of `questions` (by default the first six) against the observed proportions.
 
     Students are grouped by their ability on the other questions. That is measured with error,
-    so the grey bars, where the model expects the groups, lie flatter than the curve.
+    so the bars, where the model expects the groups, lie flatter than the curve.
     """
     thetas, groups = _abilities(bank), checks.observed_curves(bank, responses)
     ids = groups.index.unique()[:6] if questions is None else [str(name) for name in questions]

@@ -1,6 +1,7 @@
 """Figures of prediction experiments and of adaptive-test studies."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from irtlib import metrics
 from irtlib.errors import DataError
-from irtlib.plot.style import COLORS, legend, literal, panels
+from irtlib.plot.style import COLORS, DASHES, MARKERS, legend, literal, panels
 
 LABELS = {
     "auc": "AUC",
@@ -20,19 +21,27 @@ LABELS = {
     "position": "items given",
     "ability": r"true ability $\theta$",
 }
-BASELINE = {"QuestionMean": COLORS[6]}  # in grey, so the models keep their colours without it
+
+
+def _looks(names: Iterable[Any]) -> dict[Any, dict[str, Any]]:
+    """A colour, a dash and a marker for each name, so that colour is never the only cue."""
+    turns, looks = cycle(range(len(COLORS))), {}
+    for name in dict.fromkeys(names):
+        k = 6 if name == "QuestionMean" else next(turns)  # the baseline is grey, and takes no turn
+        looks[name] = dict(color=COLORS[k], ls=DASHES[k], marker=MARKERS[k], label=literal(name))
+    return looks
 
 
 def calibration(correct: Any, predictions: Any) -> Any:
     """Observed against predicted proportions right, for each named array of probabilities."""
     with panels(1, (4.6, 4.8)) as (figure, (ax,)):
-        ax.plot([0, 1], [0, 1], "--", color=COLORS[7], lw=1)
-        for name, predicted in predictions.items():
-            bins = metrics.calibration(correct, predicted)
+        ax.plot([0, 1], [0, 1], "-", color=COLORS[7], lw=0.6)
+        for name, look in _looks(predictions.keys()).items():
+            bins = metrics.calibration(correct, predictions[name])
             x, y = bins["predicted"], bins["observed"]
-            (line,) = ax.plot(x, y, lw=1.3, color=BASELINE.get(name), label=literal(name))
+            ax.plot(x, y, lw=1.3, markevery=[], **look)
             area = 6 + 70 * bins["n"] / bins["n"].max()  # a bin of few answers is mostly noise
-            ax.scatter(x, y, area, line.get_color())
+            ax.scatter(x, y, area, color=look["color"], marker=look["marker"])
         ax.set(xlabel="predicted probability", ylabel="observed proportion right")
         legend(figure, ax)
     return figure
@@ -41,17 +50,14 @@ def calibration(correct: Any, predictions: Any) -> Any:
 def learning_curve(curve: Any) -> Any:
     """One of an experiment's ``curves``, with a line for each model."""
     columns = ["predicted"] if curve.x == "opportunity" else ["log_loss", "auc"]
+    looks = _looks(curve.table["model"])
     with panels(len(columns), (7.2 / len(columns), 3.6)) as (figure, axes):
         for ax, column in zip(axes, columns, strict=True):
             for name, rows in curve.table.groupby("model", sort=False):
-                ax.plot(
-                    rows[curve.x], rows[column], ".-", color=BASELINE.get(name), label=literal(name)
-                )
+                ax.plot(rows[curve.x], rows[column], lw=1.5, ms=3.5, **looks[name])
             if column == "predicted":
                 x, observed, se = rows[curve.x], rows["observed"], rows["se"]
-                ax.errorbar(
-                    x, observed, 2 * se, fmt="o", color=COLORS[7], lw=1, label="observed ± 2 SE"
-                )
+                ax.errorbar(x, observed, 2 * se, fmt="ko", mfc="w", lw=1, label="observed ± 2 SE")
             if curve.x == "answers_seen":
                 ax.set_xscale("symlog", base=2, linthresh=1, linscale=0.5)
             elif curve.x != "step":

@@ -32,7 +32,7 @@ lab: $(INSTALLED)
 
 # Store new outputs after a deliberate change: `make refresh NOTEBOOKS=notebooks/a_tour.ipynb`.
 refresh: $(INSTALLED)
-	$(BIN)/python book/refresh.py $(NOTEBOOKS)
+	$(BIN)/python book/tools/refresh.py $(NOTEBOOKS)
 
 clean:
 	rm -rf _build

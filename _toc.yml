@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: notebooks/a_tour
       - file: book/notation
+      - file: book/background
   - caption: I Estimation
     numbered: 1
     chapters:
@@ -47,9 +48,11 @@ parts:
           - file: book/reference/experiments
           - file: book/reference/adaptive
           - file: book/reference/report
+          - file: book/reference/explore
           - file: book/reference/command_line
           - file: book/reference/files_and_limits
       - file: book/benchmarks
       - file: book/data
       - file: book/glossary
+      - file: book/contributing
       - file: book/bibliography

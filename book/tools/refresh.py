@@ -1,6 +1,6 @@
 """Execute notebooks in place, so that their stored outputs are current.
 
-Usage: python book/refresh.py notebooks/fisher_information.ipynb [...]
+Usage: python book/tools/refresh.py notebooks/fisher_information.ipynb [...]
 """
 
 import argparse

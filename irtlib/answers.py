@@ -38,8 +38,9 @@ class Answers:
             question = positions(responses, question_ids)[question]
         self.n_students = len(responses.student_ids)
         self.n_items = len(responses.question_ids if question_ids is None else question_ids)
+        # Column j counts the wrong answers to item j, and column n_items + j the right ones.
         column = question + responses.correct * np.int32(self.n_items)
-        self.complete = False
+        self.complete = False  # whether everyone answered everything once
         size = max(BLOCK_CELLS // states, 16)
         full_enough = len(responses) > 0.2 * self.n_students * self.n_items
         if not (full_enough and self._lay_out_dense(responses.student, column, size)):
@@ -123,9 +124,9 @@ class Answers:
     def gather(self, parts: Iterator[np.ndarray]) -> np.ndarray:
         """Put each block's rows back into the order of the students."""
         stacked = np.concatenate(list(parts))
-        positions = np.arange(self.n_students)
+        everyone = np.arange(self.n_students)
         ordered = np.empty_like(stacked)
-        ordered[np.concatenate([positions[block.students] for block in self.blocks])] = stacked
+        ordered[np.concatenate([everyone[block.students] for block in self.blocks])] = stacked
         return ordered
 
 
@@ -143,8 +144,10 @@ def positions(responses: Responses, question_ids: pd.Index) -> np.ndarray:
 
 def match_in_order(columns: pd.Index, question_ids: pd.Index) -> bool:
     """Whether `columns` are an array's 0, 1, ..., one for each of a bank's otherwise named ids."""
-    numbers = [*map(str, range(len(question_ids) + 1))]
-    named_otherwise = list(question_ids) == numbers[1:] or not question_ids.isin(numbers[:-1]).any()
-    if in_order := list(columns) == numbers[:-1] and named_otherwise:
+    from_0 = [str(j) for j in range(len(question_ids))]
+    from_1 = [str(j + 1) for j in range(len(question_ids))]
+    named_otherwise = list(question_ids) == from_1 or not question_ids.isin(from_0).any()
+    in_order = list(columns) == from_0 and named_otherwise
+    if in_order:
         warn("The answers' columns have no names, so they are matched to the items in order.")
     return in_order

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib import limits
 from irtlib.answers import Answers, Block
-from irtlib.bank import ItemBank, content_areas, heading, numbers, refuse
+from irtlib.bank import ItemBank
 from irtlib.errors import DataError, some
+from irtlib.item_table import content_areas, heading, numbers, refuse
+from irtlib.profiles import all_profiles, item_groups, look_alikes, read_q_matrix
 from irtlib.reading import read_responses, read_table
 from irtlib.scoring import normalize
 
@@ -63,7 +64,7 @@ class DiagnosticBank:
         valid = ((table >= 0) & (table <= 1)).all(axis=1)
         refuse(self.question_ids, ~valid, "Slip, guess and probabilities must lie in [0, 1]")
         self.table = np.clip(table, NEVER_CERTAIN, 1 - NEVER_CERTAIN)
-        self.prior = self._profile_prior(prior)
+        self.prior = self.profile_prior(prior)
 
     def __len__(self) -> int:
         return len(self.question_ids)
@@ -88,6 +89,7 @@ class DiagnosticBank:
 
     def classify(self, answers: Answers, student_ids: pd.Index) -> tuple[pd.DataFrame, list[str]]:
         """The table of :meth:`score`, and the attributes that are undetermined for some profile."""
+        # Profiles that answer alike form a class, and the answers can only choose among classes.
         first, member = look_alikes(self.table)
         members = pd.DataFrame(self.profiles).groupby(member)
         varies = (members.min() != members.max()).to_numpy()  # [class, attribute]
@@ -99,6 +101,7 @@ class DiagnosticBank:
         likeliest = pd.Series(prior).groupby(member).idxmax().to_numpy()
 
         def summarize(_: Block, log_joint: np.ndarray) -> np.ndarray:
+            # Rounding lets a tie go to the first class on every processor.
             best = (log_joint + np.log(prior[likeliest])).round(9).argmax(1)
             return np.column_stack([best, normalize(log_joint + np.log(weight))[0] @ mastery])
 
@@ -125,7 +128,8 @@ class DiagnosticBank:
             raise DataError(f"{name} has {np.size(values)} values for {len(self)} questions.")
         return numbers(pd.DataFrame({name: values}, index=self.question_ids), name)[:, None]
 
-    def _profile_prior(self, prior: Any) -> np.ndarray:
+    def profile_prior(self, prior: Any) -> np.ndarray:
+        """A user's weights for the profiles, checked and scaled to add up to 1."""
         if isinstance(prior, pd.Series | dict):
             prior = pd.Series(prior)
             if len(unknown := prior.index.difference(self.labels)):
@@ -138,46 +142,3 @@ class DiagnosticBank:
 
 
 Bank = ItemBank | DiagnosticBank
-
-
-def read_q_matrix(source: Any) -> pd.DataFrame:
-    """A checked Q-matrix of zeros and ones, indexed by question_id."""
-    table = read_table(source)
-    others = ("slip", "guess", "content")
-    table = table[[name for name in table if heading(name) not in others]]
-    table = table.rename(columns=str)
-    if table.empty:
-        raise DataError("A Q-matrix needs a row for each question and a column for each attribute.")
-    if table.shape[1] > limits.ATTRIBUTES:
-        raise DataError(
-            f"The Q-matrix has {table.shape[1]} attributes; the limit is {limits.ATTRIBUTES}. "
-            "If its columns are questions, it is transposed."
-        )
-    limits.check("questions x profiles", len(table) * 2 ** table.shape[1], limits.TABLE_CELLS)
-    if taken := {"profile", "n", "flag"} & set(table.columns):
-        raise DataError(f"An attribute cannot be named {some(taken)}: the results use that name.")
-    q = table.apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
-    refuse(table.index, ~np.isin(q, (0, 1)).all(axis=1), "A Q-matrix holds only 0 and 1")
-    refuse(table.index, ~q.any(axis=1), "A row of the Q-matrix is all zero: it needs an attribute")
-    return pd.DataFrame(q.astype(np.int64), table.index, table.columns)
-
-
-def all_profiles(attributes: int) -> np.ndarray:
-    """Every 0/1 profile, as an array [profile, attribute]."""
-    return (np.arange(2**attributes)[:, None] >> np.arange(attributes)[::-1]) & 1
-
-
-def item_groups(q: np.ndarray, rule: str) -> np.ndarray:
-    """For each [item, profile], a number shared by the profiles that the item treats alike."""
-    if rule == "gdina":  # read the mastered among the needed attributes as a binary number
-        place = q << (q[:, ::-1].cumsum(axis=1)[:, ::-1] - q)
-        return place.astype(np.int32) @ all_profiles(q.shape[1]).T.astype(np.int32)
-    needed = (q @ 2 ** np.arange(q.shape[1])[::-1]).astype(np.int32)[:, None]
-    mastered = needed & np.arange(2 ** q.shape[1], dtype=np.int32)
-    return (mastered == needed if rule == "dina" else mastered > 0).astype(np.int32)
-
-
-def look_alikes(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Class the profiles whose columns are equal: each class's first, and each profile's class."""
-    member, _ = pd.factorize(np.array([column.tobytes() for column in table.T], dtype=object))
-    return np.unique(member, return_index=True)[1], member

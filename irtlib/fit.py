@@ -44,19 +44,19 @@ class Fit(ABC):
         The probability is averaged over what the fit does not know. A student or a question
         that it has not seen gets the prior's prediction, with a warning.
         """
+        return self._predict(*self._locate(pairs, self.items.index))
+
+    def _locate(self, pairs: Any, known_questions: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's position in `students` and in `known_questions`, which begin with `items`."""
         student_ids, question_ids, student, question = read_pairs(pairs)
         student = self.students.index.get_indexer(student_ids)[student]
-        question = self.items.index.get_indexer(question_ids)[question]
-        self._warn_unseen((student < 0) | (question < 0))
-        return self._predict(student, question)
-
-    @staticmethod
-    def _warn_unseen(unseen: np.ndarray) -> None:
-        if unseen.any():
+        question = known_questions.get_indexer(question_ids)[question]
+        if (unseen := (student < 0) | (question < 0) | (question >= len(self.items))).any():
             warn(
                 f"{unseen.sum():,} of {len(unseen):,} rows name a student or a question that the "
                 "fit has not seen. They get the prior's prediction."
             )
+        return student, question
 
     @abstractmethod
     def _predict(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 
 FEW_ANSWERS = 10
 FLAT_SLOPE = 0.3  # per standard deviation of ability
+FLAT_GAP = 0.1
 STEEP_SLOPE = 8
 FAR_DIFFICULTY = 10
 
@@ -31,8 +32,18 @@ def item_flags(a: np.ndarray, b: np.ndarray, n: np.ndarray, n_right: np.ndarray)
     return join_flags(count_flags(n, n_right) | slopes)
 
 
+def diagnostic_flags(gap: np.ndarray, n: np.ndarray, n_right: np.ndarray) -> np.ndarray:
+    """Flags for diagnostic items, from the gap 1 - slip - guess between masters and the rest."""
+    gaps = {
+        "negatively discriminating": gap < -FLAT_GAP / 2,
+        "barely discriminating": (gap >= -FLAT_GAP / 2) & (gap < FLAT_GAP),
+    }
+    return join_flags(count_flags(n, n_right) | gaps)
+
+
 def join_flags(faults: dict[str, np.ndarray]) -> np.ndarray:
     """One text for each item, naming its faults; empty where it has none."""
+    # Few combinations occur, so number each item's as a binary code and spell each code once.
     code = 2 ** np.arange(len(faults)) @ np.array(list(faults.values()))
     codes, which = np.unique(code, return_inverse=True)
     texts = ["; ".join(name for i, name in enumerate(faults) if c >> i & 1) for c in codes]

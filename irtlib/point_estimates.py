@@ -1,12 +1,18 @@
-"""ML, MAP and WLE scores: the best node of a wide grid, polished to a root of the score."""
+"""ML, MAP and WLE scores: the best node of a wide grid, polished to a root of the score.
+
+See "Maximum likelihood".
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from irtlib.information import known_share
-from irtlib.scoring import Normal
+from irtlib.answers import Answers, Block
+from irtlib.information import fisher_information, known_share
+from irtlib.parallel import map_parts, slices
+from irtlib.responses import Responses
+from irtlib.scoring import Normal, log_table
 
 
 class Records(NamedTuple):
@@ -17,6 +23,40 @@ class Records(NamedTuple):
     b: np.ndarray
     c: np.ndarray
     correct: np.ndarray
+
+
+def point_estimates(
+    method: str,
+    responses: Responses,
+    answers: Answers,
+    a: np.ndarray,
+    b: np.ndarray,
+    c: np.ndarray,
+    prior: Normal,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each student's estimate and its error. a, b and c are in the order of the questions."""
+    nodes = search_nodes(a, b, prior)
+    if method == "wle":
+        one_item = fisher_information(nodes, a[:, None], b[:, None], c[:, None])
+        information = answers.fold(np.stack([one_item, one_item]))  # the same, right or wrong
+
+    def search(block: Block, log_likelihood: np.ndarray) -> np.ndarray:
+        total = block.matrix @ information if method == "wle" else None
+        return best_node(method, nodes, log_likelihood, prior, total)
+
+    start = answers.gather(answers.map(search, log_table(nodes, a, b, c)))
+    order = np.argsort(responses.student, kind="stable")
+    first = np.concatenate([[0], answers.per_student.cumsum()])  # each student's place in `order`
+
+    def refine(students: slice) -> tuple[np.ndarray, np.ndarray]:
+        rows = order[first[students.start] : first[students.stop]]
+        j, student = responses.question[rows], responses.student[rows].astype(np.intp)
+        records = Records(student - students.start, a[j], b[j], c[j], responses.correct[rows])
+        return polish(method, start[students], records, prior)
+
+    parts = slices(0, len(start), 2**16 * len(start) // max(len(responses), 1))
+    theta, se = np.concatenate(list(map_parts(refine, parts)), axis=1)
+    return theta, se
 
 
 def search_nodes(a: np.ndarray, b: np.ndarray, prior: Normal) -> np.ndarray:
@@ -44,11 +84,11 @@ def best_node(
     """The best of the search nodes for each row of `log_likelihood` [student, node].
 
     For ML it is -inf or inf where the likelihood is highest in the limit, and NaN where it is
-    flat. WLE needs the test `information` [student, node].
+    flat. Only WLE reads the test `information` [student, node].
     """
     if method == "map":
         return nodes[(log_likelihood - 0.5 * ((nodes - prior.mean) / prior.sd) ** 2).argmax(1)]
-    if information is not None:
+    if method == "wle" and information is not None:
         return nodes[(log_likelihood + 0.5 * np.log(information + 1e-300)).argmax(1)]
     best = log_likelihood.argmax(1)
     top = log_likelihood[np.arange(len(best)), best] - 1e-9
@@ -64,6 +104,8 @@ def polish(
     This is the secant method, kept inside a shrinking bracket. The error is 1 / sqrt(I), with
     the prior's precision added for MAP. Estimates that are not finite stay as they are.
     """
+    silent = np.bincount(records.student, minlength=len(start)) == 0
+    start = np.where(silent, prior.mean if method == "map" else np.nan, start)
     active = finite = np.isfinite(start)
     theta = np.where(finite, start, 0.0)
     low, high = np.full_like(theta, -np.inf), np.full_like(theta, np.inf)

@@ -1,13 +1,17 @@
-"""Posteriors over a grid of abilities, and their means: the EAP score."""
+"""Posteriors over a grid of abilities, and their means: the EAP score. See "The EM algorithm"."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from irtlib.answers import Answers, Block
+from irtlib.errors import DataError
+from irtlib.information import log_probabilities
+from irtlib.parallel import map_parts, slices
 
 MOST_NODES = 4001
+Z_90 = float(ndtri(0.95))  # 1.645: a 90% interval reaches this many errors to each side
 
 
 class Normal(NamedTuple):
@@ -17,13 +21,32 @@ class Normal(NamedTuple):
     sd: float = 1.0
 
 
+def ability_prior(pair: Any) -> Normal:
+    """A user's (mean, sd), checked."""
+    if np.shape(pair) != (2,) or not (np.isfinite(pair).all() and pair[1] > 0):
+        raise DataError(f"The prior must be a pair (mean, sd) with sd above 0, not {pair!r}.")
+    return Normal(float(pair[0]), float(pair[1]))
+
+
+def log_table(thetas: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """The log-probability of each answer, as an array [wrong or right, item, theta]."""
+    table = np.empty((2, len(a), len(thetas)))
+
+    def fill(rows: slice) -> None:
+        z = a[rows, None] * (thetas - b[rows, None])
+        table[1, rows], table[0, rows] = log_probabilities(z, c[rows, None])
+
+    list(map_parts(fill, slices(0, len(a), 2**16 // len(thetas))))
+    return table
+
+
 def normalize(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Turn rows of log(prior x likelihood) into posteriors, in place; also give log marginals."""
     top = log_joint.max(axis=1, keepdims=True)
     log_joint -= top
     np.maximum(log_joint, -80, out=log_joint)  # what lies below is nothing, and slow to multiply
     posterior = np.exp(log_joint, out=log_joint)
-    total = posterior @ np.ones((posterior.shape[1], 1), posterior.dtype)
+    total = posterior @ np.ones((posterior.shape[1], 1), posterior.dtype)  # quicker than a sum
     posterior *= 1 / total
     return posterior, (top + np.log(total))[:, 0]
 
@@ -48,16 +71,9 @@ def ability_grid(
 
 
 def posterior_summary(
-    answers: Answers,
-    log_table: Callable[[np.ndarray], np.ndarray],
-    a: np.ndarray,
-    prior: Normal,
-    reach: float = 6,
+    answers: Answers, a: np.ndarray, b: np.ndarray, c: np.ndarray, prior: Normal, reach: float = 6
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each student's posterior mean, posterior SD and log marginal likelihood.
-
-    log_table(thetas) gives the log-probabilities [wrong or right, item, theta].
-    """
+    """Each student's posterior mean, posterior SD and log marginal likelihood."""
     z, strides = ability_grid(answers, a * prior.sd, width=1.3, reach=reach)
 
     def moments(block: Block, log_joint: np.ndarray) -> np.ndarray:
@@ -67,10 +83,10 @@ def posterior_summary(
         posterior, log_marginal = normalize(log_joint)
         return np.column_stack([posterior @ np.transpose([nodes, nodes**2, at_edge]), log_marginal])
 
-    table = log_table(prior.mean + prior.sd * z)
+    table = log_table(prior.mean + prior.sd * z, a, b, c)
     mean, square, at_edge, log_marginal = answers.gather(answers.map(moments, table, strides)).T
     if at_edge.max() > 1e-5:  # someone lies beyond the grid
-        return posterior_summary(answers, log_table, a, prior, 2 * reach)
+        return posterior_summary(answers, a, b, c, prior, 2 * reach)
     # A posterior narrower than the finest grid is known only to within one cell.
     variance = np.maximum(square - mean**2, (z[1] - z[0]) ** 2 / 12)
     silent = answers.per_student == 0

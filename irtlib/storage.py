@@ -48,11 +48,7 @@ def load(path: PathLike) -> dict[str, Any]:
             unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             limits.check(f"bytes in {path} once unpacked", unpacked, limits.UNPACKED_BYTES)
             index = json.loads(arrays["index"].tobytes())
-            if index["irtlib_format"] > FORMAT_VERSION:
-                raise DataError(
-                    f"{path} is in format {index['irtlib_format']}, newer than this irtlib reads "
-                    f"(format {FORMAT_VERSION}). Upgrade irtlib to open it."
-                )
+            refuse_newer(str(path), index["irtlib_format"], FORMAT_VERSION)
             return _unpack(index["content"], arrays)
     except DataError:
         raise
@@ -60,6 +56,14 @@ def load(path: PathLike) -> dict[str, Any]:
         raise DataError(f"Cannot open {path}: {error.strerror}.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
         raise DataError(f"{path} is not a saved irtlib model, or is truncated.") from error
+
+
+def refuse_newer(what: str, version: int, newest_known: int) -> None:
+    if version > newest_known:
+        raise DataError(
+            f"{what} is in format {version}, newer than this irtlib reads "
+            f"(format {newest_known}). Upgrade irtlib to open it."
+        )
 
 
 def _pack(value: Any, arrays: dict[str, Any]) -> Any:

@@ -4,18 +4,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, ndtri, spence
+from scipy.special import expit, ndtri
 
 from irtlib import limits
 from irtlib.bank import ItemBank
 from irtlib.cat.ability_rules import ABILITY_RULES, stratify
 from irtlib.cat.design import Design
+from irtlib.cat.kl_integrals import antiderivatives
 from irtlib.cat.lookup import Lookup
 from irtlib.cat.state import State
 from irtlib.cat.table import Table
 from irtlib.errors import DataError
 from irtlib.information import fisher_information, log_probabilities
 from irtlib.point_estimates import Records, best_node, polish, search_nodes
+from irtlib.scoring import ability_prior
 
 
 class AbilityModel:
@@ -33,12 +35,12 @@ class AbilityModel:
         if design.blocking == "content" and bank.content is None:
             raise DataError("blocking='content' needs a bank with a `content` column.")
         self.bank, self.design = bank, design
-        self.length = min(design.max_items, len(bank.a))
-        self.prior = bank.prior if prior is None else ItemBank(bank.items[:1], prior).prior
+        self.length = min(design.max_items, len(bank))
+        self.prior = bank.prior if prior is None else ability_prior(prior)
         mean, sd = self.prior
         self.states = posterior_grid(bank, mean, sd, self.length)
         self.log_prior = -0.5 * ((self.states - mean) / sd) ** 2
-        self.powers = np.vander(self.states - mean, 3, increasing=True)
+        self.powers = np.vander(self.states - mean, 3, increasing=True)  # for moments
         self.log_likelihood = Lookup(lambda outcomes: self._log_likelihood(outcomes, self.states))
         steepest = max(np.abs(bank.a).max(), 1)
         self.tick_size = 0.004 / steepest
@@ -59,6 +61,7 @@ class AbilityModel:
             state.search = np.zeros((len(state), 2, len(self.search_nodes)))
         point = self._point_estimate(self.design.estimate, state, state.search)
         state.reported_theta, state.reported_se = point
+        # Where ML is infinite, selection keeps the EAP.
         state.theta, state.se = np.where(np.isfinite(point[0]), point, (state.theta, state.se))
 
     def interim(self, state: State) -> dict[str, np.ndarray]:
@@ -109,12 +112,12 @@ class AbilityModel:
     @cached_property
     def integrals(self) -> Lookup:
         """Antiderivatives in theta of logit P and of log(1 - P), [tick, 2, item]."""
-        return Lookup(lambda ticks: _antiderivatives(self.bank, ticks * self.tick_size))
+        return Lookup(lambda ticks: antiderivatives(self.bank, ticks * self.tick_size))
 
     @cached_property
     def table(self) -> Table:
         """The whole table on the coarse grid, which only the posterior rules need."""
-        cells = len(self.states) * len(self.bank.a)
+        cells = len(self.states) * len(self.bank)
         limits.check("cells of abilities x items for this rule", cells, limits.TABLE_CELLS / 4)
         return self._table(self.states)
 
@@ -148,10 +151,7 @@ class AbilityModel:
     def _point_estimate(
         self, method: str, state: State, search: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        information = search[:, 1] if method == "wle" else None
-        start = best_node(method, self.search_nodes, search[:, 0], self.prior, information)
-        if state.step == 0:
-            start[:] = self.prior.mean if method == "map" else np.nan
+        start = best_node(method, self.search_nodes, search[:, 0], self.prior, search[:, 1])
         bank, j, rows = self.bank, state.items.ravel(), np.arange(len(state)).repeat(state.step)
         records = Records(rows, bank.a[j], bank.b[j], bank.c[j], state.correct.ravel())
         return polish(method, start, records, self.prior)
@@ -188,21 +188,3 @@ def posterior_grid(bank: ItemBank, mean: float, sd: float, length: int) -> np.nd
     below, above = np.ceil(reach(-1) / spacing), np.ceil(reach(1) / spacing)
     limits.check("ability nodes for items this steep and this prior", below + above, 1_000_000)
     return mean + spacing * np.arange(-below, above + 1)
-
-
-def _antiderivatives(bank: ItemBank, thetas: np.ndarray) -> np.ndarray:
-    """With z = a(theta - b) and s(z) = log(1 + e^z):
-
-    log(1 - P) = log(1 - c) - s(z),  and  logit P = z + s(log c - z) - log(1 - c).
-    """
-    a, c = np.where(np.abs(bank.a) < 1e-4, 1e-4, bank.a), bank.c
-    t = thetas[:, None] - bank.b
-    z, flat = a * t, t * np.log1p(-c)
-    guessing = _softplus_integral(np.log(np.maximum(c, 1e-300)) - z) / a
-    return np.stack([t * z / 2 - guessing - flat, flat - _softplus_integral(z) / a], axis=1)
-
-
-def _softplus_integral(z: np.ndarray) -> np.ndarray:
-    """The integral of log(1 + e^t) up to z, which is the dilogarithm -Li2(-e^z)."""
-    tail = -spence(1 + np.exp(-np.abs(z)))
-    return np.where(z > 0, z**2 / 2 + np.pi**2 / 6 - tail, tail)

@@ -8,21 +8,20 @@ import pandas as pd
 from scipy import sparse
 
 from irtlib.answers import match_in_order
-from irtlib.bank import ItemBank
 from irtlib.cat import draws
-from irtlib.cat.loop import positions
+from irtlib.cat.loop import find_items
 from irtlib.cat.state import State
 from irtlib.diagnostic_bank import Bank
 from irtlib.errors import DataError, some, warn
-from irtlib.information import probability
 from irtlib.responses import Responses
+from irtlib.truth import read_truth, true_probability
 
 
 @dataclass
 class Simulated:
     """Examinees who answer at random, by their true ability or profile."""
 
-    bank: Any  # the true one
+    bank: Bank  # the true one
     item: np.ndarray  # where it keeps each item of the bank that the test believes
     truth: np.ndarray  # abilities, or row numbers of bank.profiles
     examinees: np.ndarray
@@ -34,11 +33,8 @@ class Simulated:
         return None
 
     def answer(self, state: State, rows: np.ndarray, items: np.ndarray) -> np.ndarray:
-        bank, j = self.bank, self.item[items]
-        if isinstance(bank, ItemBank):
-            p = probability(self.truth[rows], bank.a[j], bank.b[j], bank.c[j])
-        else:
-            p = bank.table[j, self.truth[rows]]
+        j = self.item[items]
+        p = true_probability(self.bank, self.truth[rows], j)
         return draws.uniform(state.keys, draws.Purpose.ANSWER, j) < p
 
 
@@ -61,24 +57,13 @@ class Recorded:
 
 def simulated(bank: Bank, truth: Any, true_bank: Bank | None) -> tuple[pd.Index, Simulated]:
     """The examinees' ids and their answers, from checked truth."""
-    item = np.arange(len(bank.question_ids))
+    item = np.arange(len(bank))
     if true_bank is not None:
-        if type(true_bank) is not type(bank) or _attributes(true_bank) != _attributes(bank):
+        kinds = [(type(one), getattr(one, "attributes", None)) for one in (bank, true_bank)]
+        if kinds[0] != kinds[1]:
             raise DataError("true_bank must be of the same kind as bank, with the same attributes.")
-        item = positions(true_bank, bank.question_ids, "the test's bank", "true_bank")
-    attributes = _attributes(bank)
-    if isinstance(truth, pd.DataFrame) and attributes and set(attributes) <= set(truth.columns):
-        truth = truth[attributes]
-    try:
-        values = np.asarray(truth, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"truth must hold numbers: {error}.") from error
-    if not attributes and (values.ndim != 1 or not np.isfinite(values).all()):
-        raise DataError("truth must be a vector with one finite ability for each examinee.")
-    if attributes:
-        if values.shape[1:] != (len(attributes),) or not np.isin(values, (0, 1)).all():
-            raise DataError(f"truth must be 0/1 profiles [examinees, {len(attributes)}].")
-        values = values.astype(int) @ 2 ** np.arange(len(attributes))[::-1]
+        item = find_items(true_bank, bank.question_ids, "the test's bank", "true_bank")
+    values = read_truth(bank, truth)
     if not len(values):
         raise DataError("truth is empty: there are no examinees.")
     if isinstance(truth, pd.Series | pd.DataFrame):
@@ -102,12 +87,8 @@ def recorded(bank: Bank, responses: Responses) -> Recorded:
             f"{(item < 0).sum():,} answers are left out, as their questions are not in the bank: "
             f"{some(responses.question_ids[where < 0])}."
         )
-    shape = len(responses.student_ids), len(bank.question_ids)
+    shape = len(responses.student_ids), len(bank)
     pair = pd.Index(responses.student.astype(np.int64) * (shape[1] + 1) + item)
     keep = (item >= 0) & ~pair.duplicated()
     entries = responses.correct[keep] + 1, (responses.student[keep], item[keep])
     return Recorded(sparse.csr_array(entries, shape=shape), np.arange(shape[0]))
-
-
-def _attributes(bank: Bank) -> list[str]:
-    return list(getattr(bank, "attributes", []))

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from irtlib.cat.ability_rules import ABILITY_RULES
-from irtlib.cat.diagnosis_rules import DIAGNOSIS_RULES
+from irtlib.cat.settings import checked
 from irtlib.errors import DataError
-
-ESTIMATORS = ("eap", "map", "ml", "wle")
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,7 +77,7 @@ class Design:
 
     def __post_init__(self) -> None:
         for name, value in self.settings().items():
-            object.__setattr__(self, name, _checked(name, value))
+            object.__setattr__(self, name, checked(name, value))
         if self.min_items > self.max_items:
             raise DataError(f"min_items ({self.min_items}) is above max_items ({self.max_items}).")
         if self.content_shares and self.content_bounds:
@@ -111,68 +106,3 @@ class Design:
             if value != getattr(Design, name)
         ]
         return f"Design({', '.join(changed)})"
-
-
-class Frozen(Mapping):
-    """A read-only dict that, unlike a mapping proxy, can be sent to a worker."""
-
-    def __init__(self, entries: dict[str, Any]) -> None:
-        self._entries = entries
-
-    def __getitem__(self, key: str) -> Any:
-        return self._entries[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._entries)
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self._entries.items()))
-
-    def __repr__(self) -> str:
-        return repr(self._entries) if len(self) <= 10 else f"<{len(self):,} entries>"
-
-
-def _checked(name: str, value: Any) -> Any:
-    """A setting in plain Python types, or an error that says what it should have been."""
-
-    def require(holds: Any, wanted: str) -> None:
-        if not holds:
-            raise DataError(f"{name} must be {wanted}, not {value!r}.")
-
-    match name:
-        case "select" | "stop" if callable(value):
-            return value
-        case "stop":
-            require(False, "a function of the bank and the state")
-        case "select" | "estimate" | "final_estimate" | "blocking":
-            others = {"select": ABILITY_RULES | DIAGNOSIS_RULES, "blocking": ("b", "content")}
-            names = others.get(name, ESTIMATORS)
-            require(isinstance(value, str) and value in names, f"one of {', '.join(names)}")
-            return value
-        case "max_items" | "min_items" | "randomesque" | "strata":
-            require(isinstance(value, Integral) and int(value) >= 1, "a whole number, 1 or more")
-            return int(value)
-        case "acceptance" | "content_shares" | "content_bounds":
-            require(hasattr(value, "items") and len(value), "a dict with at least one entry")
-            entry = _bounds if name == "content_bounds" else _share
-            return Frozen({str(key): entry(f"{name}[{key!r}]", x) for key, x in value.items()})
-    ranges = {"cut_score": (-math.inf, math.inf), "confidence": (0.5, 1), "stop_posterior": (0, 1)}
-    low, high = ranges.get(name, (0, math.inf))
-    require(isinstance(value, Real) and low < float(value) < high, f"between {low} and {high}")
-    return float(value)
-
-
-def _share(name: str, value: Any) -> float:
-    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
-        raise DataError(f"{name} must be from 0 to 1, not {value!r}.")
-    return float(value)
-
-
-def _bounds(name: str, value: Any) -> tuple[int, int]:
-    match value.tolist() if isinstance(value, np.ndarray) else value:
-        case [Integral() as low, Integral() as high] if 0 <= int(low) <= int(high):
-            return int(low), int(high)
-    raise DataError(f"{name} must be whole numbers (fewest, most), in that order, not {value!r}.")

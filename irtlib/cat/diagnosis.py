@@ -29,10 +29,8 @@ class DiagnosisModel:
         if design.estimate not in ("eap", "map"):
             raise DataError("A diagnosis reports the most probable profile: leave `estimate` out.")
         self.bank, self.design, self.states = bank, design, bank.profiles
-        self.length = min(design.max_items, len(bank.question_ids))
-        self.prior = bank.prior
-        if prior is not None:
-            self.prior = DiagnosticBank(bank.q[:1], table=bank.table[:1], prior=prior).prior
+        self.length = min(design.max_items, len(bank))
+        self.prior = bank.prior if prior is None else bank.profile_prior(prior)
         self.log_prior = np.log(np.maximum(self.prior, 1e-300))
         self.log_likelihood = Lookup(self._log_likelihood)
 

@@ -30,13 +30,13 @@ def hkl(bank: DiagnosticBank, state: State) -> np.ndarray:
 
 
 def mpwkl(bank: DiagnosticBank, state: State) -> np.ndarray:
-    """KL between two profiles, both drawn from the posterior (Kaplan, de la Torre and Barrada)."""
+    """KL between two profiles, both drawn from the posterior (Kaplan et al., 2015)."""
     w, table = _posterior(state), state.model.table
     return w @ table.p_logit - (w @ table.p) * (w @ table.logit)
 
 
 def gdi(bank: DiagnosticBank, state: State) -> np.ndarray:
-    """The posterior variance of the item's success probability (same authors, 2015)."""
+    """The posterior variance of the item's success probability (Kaplan et al., 2015)."""
     w, table = _posterior(state), state.model.table
     return w @ table.p_squared - (w @ table.p) ** 2
 

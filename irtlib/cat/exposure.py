@@ -38,7 +38,7 @@ def sympson_hetter(
                 f"exposure of {exposure.mean():.3f}, so no design can hold a ceiling of {ceiling}."
             )
         if turn < rounds:
-            weight = 1 / max(turn + 1 - 2 * rounds // 3, 1)
+            weight = 1 / max(turn + 1 - 2 * rounds // 3, 1)  # 1, then 1/2, 1/3, ...: a running mean
             selected += weight * (exposure / acceptance - selected)
             acceptance = ceiling / np.maximum(selected, ceiling)
             design = design.replace(acceptance=dict(zip(ids, acceptance, strict=True)))

@@ -47,7 +47,7 @@ class Loop:
         self.acceptance: Any = None
         if design.acceptance:
             self.acceptance = np.ones(self.n_items, np.float32)
-            listed = positions(bank, list(design.acceptance), "acceptance")
+            listed = find_items(bank, list(design.acceptance), "acceptance")
             self.acceptance[listed] = list(design.acceptance.values())
 
     def start(self, seed: int, examinees: np.ndarray, offered: np.ndarray | None = None) -> State:
@@ -122,6 +122,7 @@ class Loop:
         return reasons
 
     def _lots(self, keys: np.ndarray) -> np.ndarray:
+        """Each examinee's ticket in each item's Sympson-Hetter lottery."""
         return draws.uniform_by_item(keys, draws.Purpose.ACCEPTANCE, 0, self.n_items)
 
     def _one_of_the_best(self, scores: np.ndarray, keys: np.ndarray, step: int) -> np.ndarray:
@@ -137,12 +138,12 @@ class Loop:
         if len(best) == 1:
             return best[0]
         ranked = np.array(best)
-        rank = draws.uniform(keys, draws.Purpose.RANDOMESQUE, step) * (ranked != NO_ITEM).sum(
-            axis=0
-        )
+        on_offer = (ranked != NO_ITEM).sum(axis=0)
+        rank = draws.uniform(keys, draws.Purpose.RANDOMESQUE, step) * on_offer
         return ranked[rank.astype(int), rows]
 
     def _call(self, name: str, function: Callable, state: State, shape: tuple) -> np.ndarray:
+        """Call a rule, which may be the user's, and check what it gives."""
         value = np.asarray(function(self.bank, state))
         if value.dtype.kind not in "biuf" or value.shape not in (shape, shape[1:], (1, *shape[1:])):
             raise DataError(
@@ -152,8 +153,8 @@ class Loop:
         return np.broadcast_to(value, shape)
 
 
-def positions(bank: Bank, question_ids: Any, source: str, target: str = "the bank") -> np.ndarray:
-    """Where each question is in the bank."""
+def find_items(bank: Bank, question_ids: Any, source: str, target: str = "the bank") -> np.ndarray:
+    """Where each question that `source` names is in the bank."""
     ids = np.array([str(name) for name in question_ids], dtype=object)
     found = bank.question_ids.get_indexer(ids)
     if (found < 0).any():
@@ -162,5 +163,5 @@ def positions(bank: Bank, question_ids: Any, source: str, target: str = "the ban
 
 
 def _cap(allowed: np.ndarray) -> np.ndarray:
-    """+inf where allowed and -inf elsewhere."""
+    """+inf where allowed and -inf elsewhere, several times quicker than np.where gives it."""
     return (allowed - np.float32(0.5)) * np.float32(np.inf)

@@ -1,20 +1,19 @@
 """Selection rules that serve both kinds of bank: they need only the table P[item, state]."""
 
-from typing import Any
-
 import numpy as np
 
 from irtlib.cat import draws
 from irtlib.cat.state import State
+from irtlib.cat.table import Table
+from irtlib.diagnostic_bank import Bank
 
 
-def random(bank: Any, state: State) -> np.ndarray:
+def random(bank: Bank, state: State) -> np.ndarray:
     """Any item, with equal chances."""
-    n_items = len(bank.question_ids)
-    return draws.uniform_by_item(state.keys, draws.Purpose.RANDOM_RULE, state.step, n_items)
+    return draws.uniform_by_item(state.keys, draws.Purpose.RANDOM_RULE, state.step, len(bank))
 
 
-def weighted_kl(weights: np.ndarray, at_estimate: np.ndarray, table: Any) -> np.ndarray:
+def weighted_kl(weights: np.ndarray, at_estimate: np.ndarray, table: Table) -> np.ndarray:
     """sum_k w_k KL(P_j(estimate) || P_jk), for weights [examinee, state] that add up to 1.
 
     `at_estimate` holds P and minus its entropy, [examinee, 2, item]. Since KL is cross-entropy
@@ -27,7 +26,7 @@ def weighted_kl(weights: np.ndarray, at_estimate: np.ndarray, table: Any) -> np.
     return np.subtract(minus_entropy, scores, out=scores)
 
 
-def expected_entropy_drop(weights: np.ndarray, table: Any) -> np.ndarray:
+def expected_entropy_drop(weights: np.ndarray, table: Table) -> np.ndarray:
     """H(state) - E H(state | answer), which equals H(answer) - E H(answer | state)."""
     p = weights @ table.p
     np.clip(p, 1e-300, 1 - 2**-53, out=p)

@@ -45,7 +45,7 @@ class Result:
         length = self.examinees["length"].to_numpy()
         first = {
             "student_id": self.student_ids.repeat(length),
-            "step": positions_in_test(length) + 1,
+            "step": np.arange(length.sum()) - np.repeat(np.cumsum(length) - length, length) + 1,
             "question_id": self.bank.question_ids.take(columns.pop("item")),
             "correct": columns.pop("correct").astype(np.int64),
         }
@@ -64,6 +64,7 @@ class Result:
 
 
 def joined(blocks: list[Columns]) -> Columns:
+    """The blocks' columns, end to end."""
     return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
@@ -72,8 +73,3 @@ def labelled(bank: Any, columns: Columns) -> dict[str, Any]:
     if "profile" in columns:
         return columns | {"profile": pd.Index(bank.labels).take(columns["profile"]).array}
     return columns
-
-
-def positions_in_test(length: np.ndarray) -> np.ndarray:
-    """0, 1, ..., length - 1 for each examinee in turn."""
-    return np.arange(length.sum()) - np.repeat(np.cumsum(length) - length, length)

@@ -14,11 +14,12 @@ import pandas as pd
 
 from irtlib.bank import ItemBank
 from irtlib.cat.design import Design
-from irtlib.cat.loop import NO_ITEM, REASONS, Loop, positions
+from irtlib.cat.loop import NO_ITEM, REASONS, Loop, find_items
 from irtlib.cat.result import Columns, joined, labelled
 from irtlib.cat.state import State
 from irtlib.diagnostic_bank import Bank
 from irtlib.errors import DataError
+from irtlib.storage import refuse_newer
 
 FORMAT_VERSION = 1
 
@@ -61,8 +62,9 @@ class Session:
             seed = secrets.randbits(53) if by_chance else 0
         if not isinstance(examinee, Integral) or not 0 <= examinee < 2**63:
             raise DataError(f"examinee must be a whole number, 0 or more, not {examinee!r}.")
-        names = [exclude] if isinstance(exclude, str) else [] if exclude is None else exclude
-        excluded = positions(bank, names, "exclude")
+        if isinstance(exclude, str):
+            exclude = [exclude]
+        excluded = find_items(bank, [] if exclude is None else exclude, "exclude")
         offered = np.ones((1, self._loop.n_items), bool)
         offered[0, excluded] = False
         if self._loop.content:
@@ -154,11 +156,7 @@ class Session:
         """
         try:
             saved = json.loads(text)
-            if saved["irtlib_session"] > FORMAT_VERSION:
-                raise DataError(
-                    f"The session is in format {saved['irtlib_session']}, newer than this irtlib "
-                    f"reads (format {FORMAT_VERSION}). Upgrade irtlib to open it."
-                )
+            refuse_newer("The session", saved["irtlib_session"], FORMAT_VERSION)
             if saved["bank"] != _fingerprint(bank):
                 raise DataError("The session began on another bank: its items or prior differ.")
             for name, function in {"select": select, "stop": stop}.items():
@@ -169,14 +167,14 @@ class Session:
                     saved["design"][name] = function
             setup = {name: saved[name] for name in ("seed", "examinee", "prior", "exclude")}
             session = cls(bank, Design(**saved["design"]), **setup)
-            items = positions(bank, saved["question_ids"], "the session")
+            items = find_items(bank, saved["question_ids"], "the session")
             for item, correct in zip(items, saved["correct"], strict=True):
                 session._record(item, correct)
             if saved["reason"] not in (None, *REASONS[1:]):
                 raise ValueError(saved["reason"])
             session.reason, session._shown = saved["reason"], bool(saved["shown"])
             if not session.done:
-                session._pending = positions(bank, [saved["pending"]], "the session")[0]
+                session._pending = find_items(bank, [saved["pending"]], "the session")[0]
                 session._check_open(session._pending)
         except DataError:
             raise
@@ -214,5 +212,5 @@ def _fingerprint(bank: Any) -> str:
         text.append([str(area) for area in bank.content])
     digest = hashlib.sha256(json.dumps(text).encode())
     for numbers in (bank.a, bank.b, bank.c, bank.prior) if ability else (bank.table, bank.prior):
-        digest.update((np.asarray(numbers, "<f4") + np.float32(0)).tobytes())
+        digest.update((np.asarray(numbers, "<f4") + np.float32(0)).tobytes())  # -0 becomes 0
     return digest.hexdigest()

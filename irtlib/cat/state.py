@@ -46,7 +46,7 @@ class State:
     unasked: np.ndarray
     accepted: np.ndarray | None = None  # by the Sympson-Hetter lottery
     given: Any = None  # items so far, [examinee, content area]
-    left: Any = None
+    left: Any = None  # items still on offer, likewise
     step: int = 0
     weights: Any = None  # the posterior, up to a factor
     theta: Any = None

@@ -6,7 +6,7 @@ Items are rows (a, d, g), with P = c + (1 - c) sigmoid(a theta + d) and c = sigm
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from irtlib.em.item_prior import ItemPrior
 from irtlib.information import known_share, log_probabilities
@@ -15,7 +15,19 @@ NO_GUESSING = -40.0  # the g that stands for c = 0
 
 
 def guessing(items: np.ndarray) -> np.ndarray:
+    """Each item's c."""
     return np.where(items[:, 2] > NO_GUESSING, expit(items[:, 2]), 0)
+
+
+def slopes_and_difficulties(items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The (a, b, c) of items held as (a, d, g)."""
+    a = np.where(items[:, 0] == 0, 1e-12, items[:, 0])
+    return a, -items[:, 1] / a, guessing(items)
+
+
+def slopes_and_intercepts(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """The reverse: rows (a, d, g)."""
+    return np.column_stack([a, -a * b, np.maximum(logit(c), NO_GUESSING)])
 
 
 class Curves(NamedTuple):
@@ -48,10 +60,10 @@ class Curves(NamedTuple):
 
     def outer(self, weight: np.ndarray, thetas: np.ndarray) -> np.ndarray:
         """The same for the gradient's outer product, as [item, parameter, parameter]."""
-        if self.by_z is None:
+        if self.by_z is None or self.by_g is None:
             return symmetric(thetas, weight)
         on_z = weight * self.by_z
-        return symmetric(thetas, on_z * self.by_z, on_z * self.by_g, weight * self.by_g**2)  # type: ignore[operator]
+        return symmetric(thetas, on_z * self.by_z, on_z * self.by_g, weight * self.by_g**2)
 
 
 def symmetric(

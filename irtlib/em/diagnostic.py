@@ -3,8 +3,10 @@
 import numpy as np
 
 from irtlib.answers import Answers
-from irtlib.diagnostic_bank import NEVER_CERTAIN, item_groups, look_alikes
+from irtlib.diagnostic_bank import NEVER_CERTAIN
 from irtlib.em import loop
+from irtlib.profiles import item_groups, look_alikes
+from irtlib.responses import Responses
 
 # By kind of group (none, some or all of what the item needs): the success probability that is
 # assumed before any question is seen, its SD, and how many questions that assumption is worth.
@@ -20,21 +22,21 @@ class DiagnosticProblem:
     then the square root of each class's probability: any such vector is a valid model.
     """
 
-    def __init__(self, q: np.ndarray, rule: str, learn_prior: bool) -> None:
+    def __init__(self, responses: Responses, q: np.ndarray, rule: str, learn_prior: bool) -> None:
         groups = item_groups(q, rule)
         self.first, self.member = look_alikes(groups)
+        self.answers = Answers(responses, states=len(self.first))
         sizes = groups.max(axis=1) + 1
         self.offsets = np.cumsum(sizes) - sizes
         self.groups = groups[:, self.first] + self.offsets[:, None]  # [item, class]
-        self.kind = np.ones(sizes.sum(), int)
+        self.kind = np.ones(sizes.sum(), int)  # of each group: 0 for none, 1 some, 2 all
         self.kind[self.offsets], self.kind[self.offsets + sizes - 1] = 0, 2
         self.fixed = np.full(len(self.kind), np.nan)  # p for the groups of anchor items
         self.class_share = np.bincount(self.member) / len(self.member)
         # The priors act as made-up answers [wrong or right, group] and made-up students [class].
         self.extra_answers = np.zeros((2, len(self.kind)))
         self.extra_students = self.class_share * (q.shape[1] + 1) * learn_prior
-        self.centre, self.strength = USUAL_SUCCESS, np.full(3, 3.0 * learn_prior)
-        self.answers: Answers
+        self.centre, self.strength = USUAL_SUCCESS, np.full(3, 3.0)  # of the beta priors, by kind
 
     def start(self) -> np.ndarray:
         return self.pack(USUAL_SUCCESS[self.kind], self.class_share)
@@ -53,9 +55,8 @@ class DiagnosticProblem:
 
     def log_prior(self, x: np.ndarray) -> float:
         p, weights = self.unpack(x)
-        return (self.extra_answers * np.log([1 - p, p])).sum() + self.extra_students @ np.log(
-            weights
-        )
+        on_items = (self.extra_answers * np.log([1 - p, p])).sum()
+        return on_items + self.extra_students @ np.log(weights)
 
     def m_step(self, now: loop.Expected, bold: bool) -> np.ndarray:
         wrong, right = self._counts(now) + self.extra_answers + 1e-200
@@ -63,17 +64,16 @@ class DiagnosticProblem:
 
     def warm_up(self, x: np.ndarray) -> np.ndarray:
         """A few rounds that learn a beta prior for each kind of group, as for logistic items."""
-        for _ in range(20 if self.strength.any() else 0):
+        for _ in range(20):
             self.extra_answers = (self.strength * [1 - self.centre, self.centre])[:, self.kind]
             now = self.e_step(x)
-            x = self.m_step(now, True)
+            x = self.m_step(now, bold=True)
             p, seen = self.unpack(x)[0], self._counts(now).sum(axis=0)
             from_data = seen / (seen + self.strength[self.kind])
             evidence = np.bincount(self.kind, from_data, 3) + WORTH
             gaps = p - self.centre[self.kind]
-            shift = (
-                np.bincount(self.kind, gaps, 3) + WORTH * (USUAL_SUCCESS - self.centre)
-            ) / evidence
+            assumed = WORTH * (USUAL_SUCCESS - self.centre)
+            shift = (np.bincount(self.kind, gaps, 3) + assumed) / evidence
             variance = (np.bincount(self.kind, gaps**2, 3) + WORTH * USUAL_SPREAD**2) / evidence
             self.centre, before = np.clip(self.centre + shift, 0.02, 0.98), self.strength
             self.strength = np.maximum(self.centre * (1 - self.centre) / variance - 1, 2)
@@ -82,5 +82,6 @@ class DiagnosticProblem:
         return x
 
     def _counts(self, now: loop.Expected) -> np.ndarray:
+        """Expected answers [wrong or right, group]."""
         groups = self.groups.ravel()
         return np.array([np.bincount(groups, side.ravel(), len(self.kind)) for side in now.counts])

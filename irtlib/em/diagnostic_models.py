@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from irtlib.answers import Answers, match_in_order
-from irtlib.diagnostic_bank import DiagnosticBank, read_q_matrix
+from irtlib.diagnostic_bank import DiagnosticBank
 from irtlib.em import loop
 from irtlib.em.diagnostic import DiagnosticProblem
 from irtlib.em.fits import DiagnosticFit
-from irtlib.em.model import EMModel
+from irtlib.em.model import EMModel, require_anchors
 from irtlib.errors import DataError, some, warn
-from irtlib.flags import count_flags, join_flags
+from irtlib.flags import diagnostic_flags
+from irtlib.profiles import read_q_matrix
 from irtlib.reading import read_table
 
 
@@ -36,11 +37,11 @@ class DiagnosticModel(EMModel):
         """
         responses = self._read(responses)
         q = self._rows_for(responses.question_ids)
-        problem = DiagnosticProblem(q.to_numpy(), self.rule, self.prior is not None)
-        problem.answers = answers = Answers(responses, states=len(problem.first))
+        problem = DiagnosticProblem(responses, q.to_numpy(), self.rule, self.prior is not None)
+        answers = problem.answers
         anchored = np.zeros(len(q), bool) if anchors is None else self._anchor(problem, q, anchors)
         self._check(responses, answers, anchored)
-        x = problem.warm_up(problem.start())
+        x = problem.start() if self.prior is None else problem.warm_up(problem.start())
         climb = loop.climb(problem, x, self.max_iterations, self.tolerance, self.accelerate)
 
         p, weights = problem.unpack(climb.last.x)
@@ -79,8 +80,7 @@ class DiagnosticModel(EMModel):
         """Fix the anchors' probabilities in `problem`, and say which items they are."""
         given = anchors.q if isinstance(anchors, DiagnosticBank) else read_table(anchors)
         anchored = q.index.isin(given.index)
-        if not anchored.any():
-            raise DataError("Nobody answered an anchor item.")
+        require_anchors(problem.answers, anchored)
         if not isinstance(anchors, DiagnosticBank):
             if self.rule == "gdina":
                 raise DataError("Guess and slip do not fix a G-DINA item. Pass anchors=fit.bank.")
@@ -121,10 +121,6 @@ class GDINA(DiagnosticModel):
 
 def _item_table(bank: DiagnosticBank, answers: Answers) -> pd.DataFrame:
     guess, slip = bank.table[:, 0], 1 - bank.table[:, -1]
-    n, gap = answers.per_item.sum(axis=0), 1 - slip - guess
-    faults = count_flags(n, answers.per_item[1]) | {
-        "negatively discriminating": gap < -0.05,
-        "barely discriminating": (gap >= -0.05) & (gap < 0.1),
-    }
-    columns = {"guess": guess, "slip": slip, "n": n, "flag": join_flags(faults)}
-    return pd.DataFrame(columns, index=bank.question_ids)
+    n = answers.per_item.sum(axis=0)
+    flag = diagnostic_flags(1 - slip - guess, n, answers.per_item[1])
+    return pd.DataFrame({"guess": guess, "slip": slip, "n": n, "flag": flag}, bank.question_ids)

@@ -83,6 +83,7 @@ class LogisticFit(EMFit):
         def predict(rows: slice) -> np.ndarray:
             i, j = student[rows], question[rows]
             at = theta[i]
+            # Of the logit a theta + d, with the item independent of the student.
             variance = (a[j] ** 2 + aa[j]) * spread[i] + (aa[j] * at + 2 * ad[j]) * at + dd[j]
             return c[j] + (1 - c[j]) * mean_sigmoid(a[j] * at + d[j], variance)
 
@@ -139,12 +140,12 @@ class DiagnosticFit(EMFit):
         seen = Responses(pd.RangeIndex(n_students), self.items.index, *self.answered)
         answers = Answers(seen, states=len(bank.prior))
         table = np.vstack([bank.table, bank.table.mean(axis=0)])
-        student = student % n_students
+        student = student % n_students  # -1 becomes that last student
         predictions = np.empty(len(student))
 
         def predict(block: Block, log_joint: np.ndarray) -> None:
             posterior, _ = normalize(log_joint + np.log(bank.prior + 1e-300))
-            place = np.full(n_students, -1, np.int32)
+            place = np.full(n_students, -1, np.int32)  # each student's row in this block
             place[block.students] = np.arange(len(posterior))
             rows = np.flatnonzero(place[student] >= 0)
             for part in slices(0, len(rows), 2**18 // len(bank.prior)):

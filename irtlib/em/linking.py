@@ -7,10 +7,10 @@ items where they were. So the move is made here, directly.
 
 import numpy as np
 
-from irtlib.bank import log_table
-from irtlib.em.logistic import LogisticProblem, slopes_and_difficulties
+from irtlib.em.curves import slopes_and_difficulties
+from irtlib.em.logistic import LogisticProblem
 from irtlib.em.loop import Expected
-from irtlib.scoring import Normal
+from irtlib.scoring import Normal, log_table
 
 WORTH_MOVING = 0.5  # the gain in log-likelihood from a move of one standard error
 
@@ -23,7 +23,7 @@ def relink(problem: LogisticProblem, last: Expected) -> tuple[np.ndarray, Normal
     from scipy.optimize import minimize  # slow to import, and only anchors need it
 
     items, abilities = problem.unpack(last.x)
-    anchored, slopes_are_free = problem.anchored, problem.free.start == 0
+    anchored = problem.anchored
     a, b, c = slopes_and_difficulties(items[anchored])
     counts = last.counts[:, anchored]
 
@@ -32,7 +32,7 @@ def relink(problem: LogisticProblem, last: Expected) -> tuple[np.ndarray, Normal
 
     def search(start: Normal) -> tuple[float, Normal]:
         def moved(step: np.ndarray) -> Normal:
-            stretch = np.exp(step[1] * slopes_are_free)
+            stretch = np.exp(step[1]) if problem.fits_slopes else 1.0
             return Normal(start.mean + 3 * start.sd * step[0], start.sd * stretch)
 
         # The penalty keeps the move finite where, say, everyone got every anchor right.
@@ -42,11 +42,11 @@ def relink(problem: LogisticProblem, last: Expected) -> tuple[np.ndarray, Normal
         return best.fun, moved(best.x)
 
     # Far from the anchors their curves are flat and give no lead, so also start among them.
-    unit = 1 / np.median(np.abs(a)) if slopes_are_free else abilities.sd
+    unit = 1 / np.median(np.abs(a)) if problem.fits_slopes else abilities.sd
     least, linked = min(search(abilities), search(Normal(np.median(b), unit)))
     if loss(abilities) - least < WORTH_MOVING:
         return None
-    if slopes_are_free:
+    if problem.fits_slopes:
         students = Normal()
     else:  # the Rasch model's unit is its slope of 1
         students = Normal(0, abilities.sd)

@@ -1,24 +1,18 @@
 """Bock and Aitkin's (1981) EM for the Rasch, 2PL and 3PL models."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from irtlib.answers import Answers
-from irtlib.bank import log_table
 from irtlib.em import loop
-from irtlib.em.curves import guessing, newton_step
+from irtlib.em.curves import newton_step, slopes_and_difficulties
 from irtlib.em.item_prior import ItemPrior
 from irtlib.parallel import map_parts, slices
-from irtlib.scoring import Normal, ability_grid, log_normal_weights
+from irtlib.scoring import Normal, ability_grid, log_normal_weights, log_table
 
 SPREAD_WORTH = 2.0  # with a prior, a fitted ability SD starts from two students' worth of SD 1
-
-
-def slopes_and_difficulties(items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The (a, b, c) of items held as (a, d, g)."""
-    a = np.where(items[:, 0] == 0, 1e-12, items[:, 0])
-    return a, -items[:, 1] / a, guessing(items)
 
 
 @dataclass
@@ -32,8 +26,9 @@ class LogisticProblem:
     plain: bool  # exact M-steps and no rescaling, as in the textbook
 
     def __post_init__(self) -> None:
+        self.fits_slopes = self.free.start == 0
         self.fits_mean = bool(self.anchored.any())
-        self.fits_sd = self.fits_mean or self.free.start > 0  # else the slopes carry the scale
+        self.fits_sd = self.fits_mean or not self.fits_slopes  # else the slopes carry the scale
 
     @staticmethod
     def pack(items: np.ndarray, abilities: Normal) -> np.ndarray:
@@ -57,14 +52,15 @@ class LogisticProblem:
         return ability_grid(self.answers, items[:, 0] * abilities.sd, width, reach, finest=0.05)
 
     def thetas(self, x: np.ndarray) -> np.ndarray:
-        return x[-2] + np.exp(x[-1]) * self.z
+        mean, sd = self.unpack(x)[1]
+        return mean + sd * self.z
 
     def log_table(self, x: np.ndarray) -> np.ndarray:
         return log_table(self.thetas(x), *slopes_and_difficulties(self.unpack(x)[0]))
 
-    def e_step(self, x: np.ndarray) -> loop.Expected:
+    def e_step(self, x: np.ndarray, worth: Callable | None = None) -> loop.Expected:
         weights = log_normal_weights(self.z)
-        return loop.e_step(x, self.answers, self.log_table(x), weights, self.strides)
+        return loop.e_step(x, self.answers, self.log_table(x), weights, self.strides, worth)
 
     def log_prior(self, x: np.ndarray) -> float:
         if self.prior is None:
@@ -76,7 +72,8 @@ class LogisticProblem:
     def m_step(self, now: loop.Expected, bold: bool) -> np.ndarray:
         items, abilities = self.unpack(now.x)
         for _ in range(50 if self.plain else 1):  # one Newton step gains nearly as much as many
-            before, (items, _) = items, self._improve(items, now)
+            before = items
+            items, _ = self._improve(items, now)
             if np.abs(items - before).max() < 1e-10:
                 break
         return self._rescale(items, now, self.prior) if bold else self.pack(items, abilities)
@@ -103,6 +100,7 @@ class LogisticProblem:
         return x
 
     def _improve(self, items: np.ndarray, now: loop.Expected) -> tuple[np.ndarray, np.ndarray]:
+        """A Newton step for every item but the anchors. See :func:`newton_step`."""
         thetas = self.thetas(now.x)
 
         def step(rows: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -125,27 +123,28 @@ class LogisticProblem:
         """
         thetas, n = self.thetas(now.x), now.students.sum()
         first, second = now.students @ thetas, now.students @ thetas**2
-        a, d, _ = items.T
+        mean = first / n if self.fits_mean else 0.0
+        sd = self.unpack(now.x)[1].sd
+        a, d, g = items.T
         expand = not (self.plain or self.fits_mean)
-        mean, sd = (first / n if self.fits_mean else 0.0), self.unpack(now.x)[1].sd
-        centre, precision = np.zeros(3), np.zeros_like(items)
-        if prior is not None:
-            centre, precision = prior.centre, prior.precision(items)
         if expand:
-            pull = precision[:, 1] * a
-            mean = (first / sd**2 + pull @ (centre[1] - d)) / (n / sd**2 + pull @ a)
+            centre, precision = np.zeros(3), np.zeros_like(items)
+            if prior is not None:
+                centre, precision = prior.centre, prior.precision(items)
+            pull_a, pull_d = precision[:, 0] * a, precision[:, 1] * a
+            mean = (first / sd**2 + pull_d @ (centre[1] - d)) / (n / sd**2 + pull_d @ a)
         squares = second - 2 * mean * first + n * mean**2
         if self.fits_sd:
             worth = 0 if self.prior is None else SPREAD_WORTH
             sd = np.sqrt((squares + worth) / (n + worth))
-        elif expand:  # maximize -n log sd - squares / (2 sd^2) + log prior(a sd) by Newton
-            pull = precision[:, 0] * a
-            inward, outward, sd = pull @ a, pull.sum() * centre[0], np.sqrt(squares / n)
-            for _ in range(0 if prior is None else 8):
-                slope = squares / sd**3 - n / sd + outward - inward * sd
-                sd = max(sd + slope / (max(3 * squares / sd**2 - n, n) / sd**2 + inward), sd / 2)
         if not expand:
             return self.pack(items, Normal(mean, sd))
-        stretch = 1 if self.fits_sd else sd
-        moved = np.column_stack([a * stretch, d + a * mean, items[:, 2]])
-        return self.pack(moved, Normal(0, sd / stretch))
+        if self.fits_sd:  # the Rasch model keeps its SD, so only the mean moves into the items
+            return self.pack(np.column_stack([a, d + a * mean, g]), Normal(0, sd))
+        sd = np.sqrt(squares / n)
+        if prior is not None:  # maximize -n log sd - squares / (2 sd^2) + log prior(a sd) by Newton
+            inward, outward = pull_a @ a, pull_a.sum() * centre[0]
+            for _ in range(8):
+                slope = squares / sd**3 - n / sd + outward - inward * sd
+                sd = max(sd + slope / (max(3 * squares / sd**2 - n, n) / sd**2 + inward), sd / 2)
+        return self.pack(np.column_stack([a * sd, d + a * mean, g]), Normal())

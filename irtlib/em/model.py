@@ -49,6 +49,7 @@ class EMModel:
         return responses
 
     def _check(self, responses: Responses, answers: Answers, anchored: np.ndarray) -> None:
+        """Refuse answers that have no estimate, and warn of groups that share no question."""
         one_sided = (answers.per_item.min(axis=0) == 0) & ~anchored
         if self.prior is None and one_sided.any():
             raise DataError(
@@ -56,8 +57,6 @@ class EMModel:
                 "or a wrong answer, so they have no maximum likelihood estimate. Leave them out, "
                 "or use the default prior."
             )
-        if anchored.any() and not answers.per_item[:, anchored].any():
-            raise DataError("Nobody answered an anchor item, so the scales cannot be linked.")
         if 2 * answers.per_student[answers.per_student > 0].min() <= answers.n_items:
             warn_if_unlinked(responses, anchored)  # else any two students share a question
 
@@ -74,3 +73,8 @@ class EMModel:
             "history": pd.Series(np.array(climb.history), iterations, name="objective"),
             "converged": bool(climb.converged),
         }
+
+
+def require_anchors(answers: Answers, anchored: np.ndarray) -> None:
+    if not answers.per_item[:, anchored].any():
+        raise DataError("Nobody answered an anchor item, so the scales cannot be linked.")

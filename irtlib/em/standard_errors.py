@@ -31,8 +31,8 @@ def item_covariance(problem: LogisticProblem, last: Expected) -> np.ndarray:
     try:
         covariance[:, free, free] = (_in_full if full else _item_by_item)(problem, last)
     except np.linalg.LinAlgError:  # not at a strict maximum
-        fallback = problem.prior is not None
-        covariance[:, free, free] = _item_by_item(problem, last) if fallback else np.nan
+        has_prior = problem.prior is not None
+        covariance[:, free, free] = _item_by_item(problem, last) if has_prior else np.nan
     covariance[problem.anchored] = 0
     return covariance
 
@@ -57,20 +57,25 @@ def _scores(items: np.ndarray, thetas: np.ndarray) -> np.ndarray:
 
 
 def _in_full(problem: LogisticProblem, last: Expected, degrees: int = 3) -> np.ndarray:
-    """Invert the whole observed information matrix, with the ability distribution if fitted."""
+    """Invert the whole observed information matrix, with the ability distribution if fitted.
+
+    The variance of the scores is a series, cut off after `degrees` terms. If the last of them
+    still matters, start again with twice as many.
+    """
     answers, free, z = problem.answers, problem.free, problem.z
     items, thetas = problem.unpack(last.x)[0], problem.thetas(last.x)
     scores = _scores(items, thetas)[:, free]
     width, n_items = scores.shape[1:3]
     size = width * n_items
     information = np.zeros((size + 2, size + 2))  # the last two are the mean / SD and the log SD
-    index = np.arange(size).reshape(width, n_items).T
+    index = np.arange(size).reshape(width, n_items).T  # the row of each [item, parameter]
     blocks = index[:, :, None], index[:, None, :]
     information[blocks] = _complete(items, last.counts, thetas)[:, free, free]
     n, first, second = last.students @ z[:, None] ** [0, 1, 2]
     information[size:, size:] = [[n, 2 * first], [2 * first, 2 * second]]
 
     def missing(block: Block, log_joint: np.ndarray) -> np.ndarray:
+        """The posterior covariance of the scores, summed over a block's students."""
         nodes = z[:: block.stride]
         posterior, _ = normalize(log_joint + log_normal_weights(nodes))
         posterior[answers.per_student[block.students] == 0] = 0
@@ -95,9 +100,8 @@ def _in_full(problem: LogisticProblem, last: Expected, degrees: int = 3) -> np.n
     all_terms, last_term = reduce(np.add, parts)
     information -= all_terms
     if problem.prior is not None:
-        for rows, precision in zip(
-            index.T, problem.prior.cautious().precision(items).T[free], strict=True
-        ):
+        from_prior = problem.prior.cautious().precision(items)[:, free]
+        for rows, precision in zip(index.T, from_prior.T, strict=True):
             # The centre was learned from these items, so it cannot pin down what they share.
             shared = np.outer(precision, precision) / (precision.sum() + precision.mean())
             information[np.ix_(rows, rows)] += np.diag(precision) - shared
@@ -139,17 +143,10 @@ def _item_by_item(problem: LogisticProblem, last: Expected) -> np.ndarray:
     answers, free, z = problem.answers, problem.free, problem.z
     (items, (mean, sd)), thetas = problem.unpack(last.x), problem.thetas(last.x)
 
-    def blur(block: Block, log_joint: np.ndarray) -> tuple[int, np.ndarray]:
-        nodes = z[:: block.stride]
-        log_joint += log_normal_weights(nodes)
-        posterior, _ = normalize(log_joint)
-        posterior *= (posterior @ nodes**2 - (posterior @ nodes) ** 2)[:, None]
-        return block.stride, block.matrix.T @ posterior
+    def posterior_variance(posterior: np.ndarray, stride: int) -> np.ndarray:
+        return posterior @ z[::stride] ** 2 - (posterior @ z[::stride]) ** 2
 
-    folded = np.zeros((answers.blocks[0].matrix.shape[1], len(z)))
-    for stride, part in answers.map(blur, problem.log_table(last.x), problem.strides):
-        folded[:, ::stride] += part
-    blurred = answers.unfold(folded)  # the expected counts, weighted by posterior variance
+    blurred = problem.e_step(last.x, worth=posterior_variance).counts
 
     def own_information(rows: slice) -> np.ndarray:
         # The variance of a smooth score is about that of z times its squared slope in z.
@@ -160,17 +157,18 @@ def _item_by_item(problem: LogisticProblem, last: Expected) -> np.ndarray:
 
     parts = slices(0, len(items), 2**14 // len(z))
     values, axes = np.linalg.eigh(np.concatenate(list(map_parts(own_information, parts))))
-    information = axes * np.maximum(values, 1e-9)[:, None] @ axes.mT
+    information = axes * np.maximum(values, 1e-9)[:, None] @ axes.mT  # now positive definite
     precision = information.copy()
     if problem.prior is not None:
-        precision += problem.prior.cautious().precision(items)[:, free, None] * np.eye(
-            values.shape[1]
-        )
-    a, zero = items[:, 0], np.zeros(len(items))
+        from_prior = problem.prior.cautious().precision(items)[:, free]
+        precision += from_prior[:, :, None] * np.eye(from_prior.shape[1])
     covariance = np.linalg.inv(precision)
+
+    # How (a, d, g) move with the scale, and the information that one student gives about that.
+    a, zero = items[:, 0], np.zeros(len(items))
     origin = (np.column_stack([zero, a * sd, zero]), 1)
     unit = (np.column_stack([a, -a * mean, zero]), 2)
-    for direction, information_per_student in [origin] if free.start else [origin, unit]:
+    for direction, information_per_student in [origin, unit] if problem.fits_slopes else [origin]:
         along = direction[:, free]
         variance = 1 / (information_per_student * np.count_nonzero(answers.per_student))
         if (fixed := problem.anchored).any():  # then the anchors carry the scale, not the students

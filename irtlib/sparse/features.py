@@ -1,4 +1,4 @@
-"""Item features as one sparse matrix X, whose columns come in named blocks."""
+"""Item features as one sparse matrix, with a row x_j for each question and columns in blocks."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ Block = tuple[sparse.csr_array, list[str]]  # [question, feature], and the featu
 
 @dataclass(frozen=True)
 class Features:
-    """X[question, feature]. The log's questions come first, then those only the table has."""
+    """x[question, feature]. The log's questions come first, then those only the table has."""
 
     question_ids: pd.Index
     x: sparse.csr_array

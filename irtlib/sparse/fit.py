@@ -10,7 +10,7 @@ from irtlib.answers import positions
 from irtlib.bank import ItemBank
 from irtlib.errors import DataError
 from irtlib.fit import Fit
-from irtlib.reading import read_pairs, read_responses
+from irtlib.reading import read_responses
 from irtlib.responses import Responses
 from irtlib.sparse.posterior import Normals, count_answers, infer_abilities, predictive, with_prior
 
@@ -81,10 +81,7 @@ class SparseFit(Fit):
         instead, which is overconfident. An unseen student or question gets the prior's
         prediction, from the question's features if it has any, with a warning.
         """
-        student_ids, question_ids, student, question = read_pairs(pairs)
-        student = self.students.index.get_indexer(student_ids)[student]
-        question = self.question_ids.get_indexer(question_ids)[question]
-        self._warn_unseen((student < 0) | (question < 0) | (question >= len(self.items)))
+        student, question = self._locate(pairs, self.question_ids)
         return self._predict(student, question, plug_in)
 
     def _predict(

@@ -94,13 +94,9 @@ class Factorization:
         from irtlib.sparse.training import train  # torch takes seconds to import
 
         return train(
-            type(self).__name__,
+            self,
             responses,
             features,
-            dims=self.dims,
-            learn_prior=self.prior == "learned",
-            max_steps=self.max_steps,
-            batch_size=self.batch_size,
             seed=seed,
             validation=validation,
             device=device,

@@ -1,15 +1,15 @@
-"""The one Pyro model behind all three, its guide and its loss (Part III of the book).
+"""The one Pyro model behind all three, and its guide (Part III of the book).
 
     logit P(y_ij = 1) = <theta_i, delta_j> - beta_j,
-    (beta_j, delta_j) = mean + scale * u_j + H X_j,   with H = scale * w,
+    (beta_j, delta_j) = mean + scale * u_j + H x_j,   with H = scale * w,
 
 and N(0, I) priors on theta_i, u_j and w.
 
-An item's row holds beta_j in column 0 and delta_j after it. There is one scale for each column
-and each part (u, and every feature block). Learning them is what switches off unneeded dimensions.
+An item's row holds beta_j in column 0 and delta_j after it. There is one scale (the book's tau)
+for each column and each part (u, and every feature block). Learning them is what switches off
+unneeded dimensions.
 """
 
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,7 +19,6 @@ import pyro.distributions as dist
 import torch
 import torch.nn.functional as F
 from pyro import poutine
-from torch.distributions import kl_divergence
 
 from irtlib.sparse.batches import Batch, InnerProducts, MatrixProduct, Pattern
 from irtlib.sparse.features import Features
@@ -49,12 +48,13 @@ class Program:
         self.n_questions = len(beta.mean)
         x = features.x[: self.n_questions]
         self.x, self.x_squared = Pattern(x, device), Pattern(x.power(2), device)
-        block, self.blocks = pd.factorize(features.names["block"])
+        block, blocks = pd.factorize(features.names["block"])
         self.part = torch.as_tensor(1 + block, device=device)  # of each feature; part 0 is u
         width = 1 + theta.mean.shape[1]
         self.live = torch.arange(width, device=device)  # the columns that are still in use
 
-        scale = np.ones((1 + len(self.blocks), width))
+        # Where the scales and the guide start: near the rough Rasch fit, and about as sure as it.
+        scale = np.ones((1 + len(blocks), width))
         if learn_prior:
             scale *= 0.3
             scale[0, 0] = np.sqrt(np.mean(beta.mean**2 + beta.var))
@@ -90,7 +90,7 @@ class Program:
         with poutine.scale(scale=len(self.batches)):
             with pyro.plate("students", len(batch.students)):
                 latent["theta"] = pyro.sample("theta", standard.expand([dims]).to_event(1))
-            pyro.sample("y", Answers(self, batch, latent), obs=batch.right)
+            pyro.sample("y", Likelihood(self, batch, latent), obs=batch.right)
 
     def guide(self, batch: Batch) -> None:
         """Mean field: an independent normal for every unknown, except that u depends on w."""
@@ -109,7 +109,7 @@ class Program:
             pyro.sample("theta", self.q_theta(batch).to_event(1))
 
     def offset(self, u_var: torch.Tensor) -> torch.Tensor:
-        """The share of a change in H X_j that u_j undoes, for beta and the general slope.
+        """The share of a change in H x_j that u_j undoes, for beta and the general slope.
 
         Answers that pin down an item pin down the sum of its parts. A guide that ignored this
         would be far too sure of H, and would switch off useful tags.
@@ -117,11 +117,12 @@ class Program:
         return (1 - u_var) * (self.live < 2)
 
     def q(self, name: str, columns: torch.Tensor | slice) -> dist.Normal:
+        """The guide's normal distributions for some columns of an unknown."""
         mean, log_sd = pyro.param(f"q_{name}")[:, columns].transpose(1, 2)
         return dist.Normal(mean, log_sd.exp())
 
     def q_u(self) -> dist.Normal:
-        """u, stored with the share of H X_j that it undoes added in, so that H moves freely."""
+        """u, stored with the share of H x_j that it undoes added in, so that H moves freely."""
         u, scale = self.q("u", self.live), self.scale()
         if not len(self.part):
             return u
@@ -153,6 +154,7 @@ class Program:
 
     @torch.no_grad()
     def keep_slopes_apart(self) -> None:
+        """Hold the prior SD of the general slopes at LEAST_SLOPE_SD or more."""
         pyro.param("scale")[0, 1].clamp_(min=np.log(LEAST_SLOPE_SD))
 
     @torch.no_grad()
@@ -189,7 +191,7 @@ class Program:
         return torch.tensor(values, dtype=torch.float32, device=self.device).contiguous()
 
 
-class Answers(dist.TorchDistribution):
+class Likelihood(dist.TorchDistribution):
     """The Bernoulli likelihood of a batch, which can also average its log over a guide."""
 
     arg_constraints: ClassVar[dict[str, Any]] = {}  # type: ignore[misc]
@@ -220,33 +222,3 @@ class Answers(dist.TorchDistribution):
         reach = (3 * z_var + 1e-12).sqrt()
         softplus = F.softplus(z - reach) + 4 * F.softplus(z) + F.softplus(z + reach)
         return right @ z - tries.values @ softplus / 6
-
-
-class AtTheMean(poutine.messenger.Messenger):
-    """An effect handler that gives each sample site its mean instead of a draw."""
-
-    def _pyro_sample(self, msg: Any) -> None:
-        if msg["value"] is None and not poutine.util.site_is_subsample(msg):
-            msg["value"] = msg["fn"].mean
-
-
-def negative_elbo(model: Callable, guide: Callable, batch: Batch) -> torch.Tensor:
-    """Pyro's TraceMeanField_ELBO, with the likelihood term integrated instead of sampled.
-
-    The gradient then has no Monte Carlo noise, and a few dozen steps are often enough.
-    """
-    with AtTheMean():
-        guide_trace: Any = poutine.trace(guide).get_trace(batch)
-    model_trace: Any = poutine.trace(poutine.replay(model, trace=guide_trace)).get_trace(batch)
-    answers = model_trace.nodes["y"]
-    q = {name: guide_trace.nodes[name]["fn"] for name in answers["fn"].latent}
-    moments = {name: (fn.mean, fn.variance) for name, fn in q.items()}
-    item, cost = answers["fn"].program.item_moments(moments)
-    likelihood = answers["fn"].expected_log_prob(answers["value"], moments["theta"], item)
-    elbo = answers["scale"] * likelihood - cost
-    for name, site in model_trace.nodes.items():
-        if name in q:
-            elbo = elbo - site["scale"] * kl_divergence(q[name], site["fn"]).sum()
-        elif name == "scale_prior":
-            elbo = elbo + site["fn"].log_prob(site["value"])
-    return -elbo

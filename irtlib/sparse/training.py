@@ -18,8 +18,10 @@ from irtlib.responses import Responses
 from irtlib.sparse.batches import make_batches
 from irtlib.sparse.features import Features
 from irtlib.sparse.fit import SparseFit
+from irtlib.sparse.loss import negative_elbo
+from irtlib.sparse.models import Factorization
 from irtlib.sparse.posterior import Normals, count_answers, predictive
-from irtlib.sparse.program import Program, negative_elbo
+from irtlib.sparse.program import Program
 from irtlib.sparse.result import assemble, make_fit
 from irtlib.sparse.start import starting_point
 
@@ -29,14 +31,10 @@ PATIENCE = 30  # steps without a better validation loss
 
 
 def train(
-    name: str,
+    model: Factorization,
     responses: Responses,
     features: Features,
     *,
-    dims: int,
-    learn_prior: bool,
-    max_steps: int,
-    batch_size: int,
     seed: int,
     validation: Responses | None,
     device: str,
@@ -44,13 +42,14 @@ def train(
     checkpoint: Callable[[int, SparseFit], object] | None,
 ) -> SparseFit:
     """Fit the model. A step is one pass over the log, with one update for each batch."""
+    name, dims, learn_prior = type(model).__name__, model.dims, model.prior == "learned"
     rng = np.random.default_rng(seed)
     target = _device(device)
     tries, right = count_answers(responses)
     start = starting_point(tries, right, features.x[: tries.shape[1]], dims, rng)
-    batches = make_batches(tries, right, batch_size, rng, target)
+    batches = make_batches(tries, right, model.batch_size, rng, target)
     per_question = np.bincount(responses.question, minlength=tries.shape[1])
-    del tries, right
+    del tries, right  # the batches hold them now
     with _own_state(None) as state:
         program = Program(batches, features, start, learn_prior, target)
     optimizer = DecayingAdam(len(batches), dims)
@@ -64,9 +63,9 @@ def train(
     if validation is not None:
         held_out_loss, stop_on_it = _held_out_loss(validation, responses, features)
     history: list[dict[str, float]] = []
-    weakest = [1.0]
+    weakest = [1.0]  # by step, the share of its variance that the weakest dimension explains
     best, best_loss, best_step = None, np.inf, 0
-    for step in tqdm(range(1, max_steps + 1), name, leave=False, disable=not progress):
+    for step in tqdm(range(1, model.max_steps + 1), name, leave=False, disable=not progress):
         with _own_state(state) as state:
             loss = np.mean([svi.step(batches[k]) for k in rng.permutation(len(batches))])
             optimizer.decay()
@@ -75,9 +74,7 @@ def train(
                 if step >= WINDOW:
                     weakest.append(program.drop_faded_dimensions())
         history.append({"loss": loss / len(responses), "dims": len(program.live) - 1})
-        recent = [row["loss"] for row in history[-WINDOW:]]
-        fading = weakest[-1] < 0.9 * weakest[-WINDOW:][0]  # a dying dimension hardly moves the loss
-        converged = step >= WINDOW and bool(np.ptp(recent) < FLAT) and not fading
+        converged = _settled(history[-WINDOW:], weakest[-WINDOW:])
         if held_out_loss:
             latest = posterior()
             history[-1]["validation_loss"] = latest_loss = held_out_loss(latest)
@@ -89,8 +86,15 @@ def train(
         if converged:
             break
     else:
-        warn(f"{name} did not converge in {max_steps:,} steps. Raise max_steps.")
+        warn(f"{name} did not converge in {model.max_steps:,} steps. Raise max_steps.")
     return make_fit(name, responses, features, best or posterior(), history, converged)
+
+
+def _settled(history: list[dict[str, float]], weakest: list[float]) -> bool:
+    """Whether the loss was flat over the last WINDOW steps, and no dimension was fading."""
+    flat = len(history) == WINDOW and np.ptp([row["loss"] for row in history]) < FLAT
+    fading = weakest[-1] < 0.9 * weakest[0]  # a dying dimension hardly moves the loss
+    return bool(flat and not fading)
 
 
 class DecayingAdam(PyroOptim):

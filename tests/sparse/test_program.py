@@ -9,8 +9,9 @@ from pyro.infer import TraceMeanField_ELBO
 
 from irtlib.sparse.batches import InnerProducts, MatrixProduct, make_batches
 from irtlib.sparse.features import encode
+from irtlib.sparse.loss import negative_elbo
 from irtlib.sparse.posterior import count_answers
-from irtlib.sparse.program import Program, negative_elbo
+from irtlib.sparse.program import Program
 from irtlib.sparse.start import starting_point
 
 CPU = torch.device("cpu")

@@ -1,0 +1,62 @@
+"""Attribute profiles, and the Q-matrix that says which of them an item tells apart.
+
+Profiles are numbered as binary numbers: 000, 001, 010 and so on. See "Cognitive diagnosis".
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irtlib import limits
+from irtlib.errors import DataError, some
+from irtlib.item_table import heading, refuse
+from irtlib.reading import read_table
+
+
+def read_q_matrix(source: Any) -> pd.DataFrame:
+    """A checked Q-matrix of zeros and ones, indexed by question_id."""
+    table = read_table(source)
+    others = ("slip", "guess", "content")
+    table = table[[name for name in table if heading(name) not in others]]
+    table = table.rename(columns=str)
+    if table.empty:
+        raise DataError("A Q-matrix needs a row for each question and a column for each attribute.")
+    if table.shape[1] > limits.ATTRIBUTES:
+        raise DataError(
+            f"The Q-matrix has {table.shape[1]} attributes; the limit is {limits.ATTRIBUTES}. "
+            "If its columns are questions, it is transposed."
+        )
+    limits.check("questions x profiles", len(table) * 2 ** table.shape[1], limits.TABLE_CELLS)
+    if taken := {"profile", "n", "flag"} & set(table.columns):
+        raise DataError(f"An attribute cannot be named {some(taken)}: the results use that name.")
+    q = table.apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
+    refuse(table.index, ~np.isin(q, (0, 1)).all(axis=1), "A Q-matrix holds only 0 and 1")
+    refuse(table.index, ~q.any(axis=1), "A row of the Q-matrix is all zero: it needs an attribute")
+    return pd.DataFrame(q.astype(np.int64), table.index, table.columns)
+
+
+def all_profiles(attributes: int) -> np.ndarray:
+    """Every 0/1 profile, as an array [profile, attribute]."""
+    return (np.arange(2**attributes)[:, None] >> np.arange(attributes)[::-1]) & 1
+
+
+def profile_numbers(profiles: np.ndarray) -> np.ndarray:
+    """The number of each row of 0s and 1s: its place in :func:`all_profiles`."""
+    return profiles.astype(int) @ 2 ** np.arange(profiles.shape[1])[::-1]
+
+
+def item_groups(q: np.ndarray, rule: str) -> np.ndarray:
+    """For each [item, profile], a number shared by the profiles that the item treats alike."""
+    if rule == "gdina":  # read the mastered among the needed attributes as a binary number
+        place = q << (q[:, ::-1].cumsum(axis=1)[:, ::-1] - q)
+        return place.astype(np.int32) @ all_profiles(q.shape[1]).T.astype(np.int32)
+    needed = profile_numbers(q).astype(np.int32)[:, None]
+    mastered = needed & np.arange(2 ** q.shape[1], dtype=np.int32)
+    return (mastered == needed if rule == "dina" else mastered > 0).astype(np.int32)
+
+
+def look_alikes(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Class the profiles whose columns are equal: each class's first, and each profile's class."""
+    member, _ = pd.factorize(np.array([column.tobytes() for column in table.T], dtype=object))
+    return np.unique(member, return_index=True)[1], member

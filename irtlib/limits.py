@@ -8,8 +8,16 @@ FEATURES = 100_000  # columns of item features, with one for each category or ta
 FEATURE_BLOCKS = 100
 TABLE_CELLS = 200_000_000  # of any table that is held whole, such as questions x profiles
 UNPACKED_BYTES = 8 * 2**30  # of a file, once decompressed
+# A table of answers packs far less than this, so a large file that packs more holds none.
+PACKING_RATIO, LARGE_BYTES = 200, 2**28
 
 
 def check(what: str, size: float, limit: float) -> None:
     if size > limit:
         raise DataError(f"Too large: {size:,.0f} {what}. The limit is {limit:,.0f}.")
+
+
+def check_unpacked(size: int, packed: int) -> None:
+    """Refuse `packed` bytes of a file that would take `size` bytes in memory."""
+    room = min(UNPACKED_BYTES, max(LARGE_BYTES, PACKING_RATIO * packed))
+    check("bytes or more once unpacked", size, room)

@@ -9,7 +9,7 @@ import pandas as pd
 from irtlib.errors import DataError, some, warn
 from irtlib.reading.cells import plain
 from irtlib.reading.source import Source
-from irtlib.reading.times import as_times
+from irtlib.reading.times import as_times, may_be_durations, runs_like_a_clock
 
 TIME_NAMES = (
     *("timestamp", "datetime", "answered_at", "submitted_at", "created_at", "start_time"),
@@ -40,15 +40,19 @@ class Attempts:
         if self.time is not None:
             return table.require(self.time)
         free = [at for at in range(len(table.names)) if at not in used]
+        last_resort = None
         for name in TIME_NAMES if free else ():
-            if (at := table.find(name)) in free:
-                return at
+            if (at := table.find(name)) is not None and at in free:
+                is_number = name == "time" and ":" not in "".join(map(str, table.sample(at)))
+                if not (is_number and may_be_durations(table.column(at))):
+                    return at
+                last_resort = at  # any other clock is likelier than small numbers
         for at in free:
             cells = table.sample(at)
             holds_dates = cells and all(DATE.match(str(cell)) for cell in cells)
             if holds_dates and not OTHER_DATES.search(table.plain_names[at]):
                 return at
-        return None
+        return last_resort
 
     def times(self, table: Source, used: set[int], needed: bool) -> pd.Series | None:
         """Each row's time, if a column that is not `used` gives it."""
@@ -76,20 +80,39 @@ class Attempts:
             return (table.column(date).astype("str") + " " + text).str.strip()
         return column if self.time else table.column(date)  # beside a date, "time" is a duration
 
+    def in_doubt(self, table: Source, times: pd.Series | None, student: np.ndarray) -> bool:
+        """Whether a column that is only called "time" could as well be the time taken."""
+        if times is None or self.time or self.time_format or plain(times.name) != "time":
+            return False
+        column = table.column(table.require(str(times.name)))
+        return may_be_durations(column) and not runs_like_a_clock(times, student)
+
     def choose(
-        self, table: Source, rows: np.ndarray, tried: np.ndarray, times: pd.Series | None
+        self,
+        table: Source,
+        rows: np.ndarray,
+        student: np.ndarray,
+        tried: np.ndarray,
+        times: pd.Series | None,
     ) -> np.ndarray:
         """Of `rows`, the first (or last) attempt among those with the same value of `tried`."""
         attempt = table.find(*ATTEMPT_NAMES)
         clocks = [] if attempt is None else [table.typed_column(attempt)]
-        clocks += [] if times is None else [times]
-        # Time decides, then the attempt's number, then the row. Rows without a time go last.
-        ranks = [clock.rank(na_option="bottom").to_numpy()[rows] for clock in clocks]
-        ordered = rows[np.lexsort(ranks)] if ranks else rows
-        kept = np.sort(ordered[~pd.Index(tried[ordered]).duplicated(self.repeats)])
-        basis = "by attempt number" if ranks else "in row order"
-        if times is not None:
+        basis = "by attempt number" if clocks else "in row order"
+        if times is None:
+            kept = self._counted(rows, tried, clocks)
+        elif not self.in_doubt(table, times, student):
+            kept = self._counted(rows, tried, [*clocks, times])
             basis = f"by time (the column {times.name!r})"
+        else:
+            kept = self._counted(rows, tried, clocks)
+            if not clocks and not np.array_equal(kept, self._counted(rows, tried, [times])):
+                raise DataError(
+                    f"The column {times.name!r} may say when each answer was given, or how long "
+                    "it took, and which of a student's repeated answers counts depends on it. If "
+                    f'it says when, give time="{times.name}". If it says how long, give '
+                    f'ignore="{times.name}".'
+                )
         note = (
             f"Repeated answers were dropped: {len(rows) - len(kept):,} of {len(rows):,} rows. A "
             f"student's {self.repeats} attempt at a question counts, {basis}."
@@ -97,3 +120,9 @@ class Attempts:
         table.notes.append(note)
         warn(f"{note} Choose another, or all of them, with repeats=.")
         return kept
+
+    def _counted(self, rows: np.ndarray, tried: np.ndarray, clocks: list[pd.Series]) -> np.ndarray:
+        # The last clock decides, then the one before, then the row. Rows without a time go last.
+        ranks = [clock.rank(na_option="bottom").to_numpy()[rows] for clock in clocks]
+        ordered = rows[np.lexsort(ranks)] if ranks else rows
+        return np.sort(ordered[~pd.Index(tried[ordered]).duplicated(self.repeats)])

@@ -48,11 +48,16 @@ def read_long(
         extra["original_time"] = named_time
     if times is not None:
         extra["time"] = times
+        if attempts.in_doubt(table, times, student):
+            table.notes.append(
+                f"The column {times.name!r} may be the time taken. If it is, leave it out with "
+                "ignore=, or splits by time and practice curves will be ordered by it."
+            )
     if choice is not None:
         extra["choice"] = pd.Series(choice)
     if must_choose:
         rows = np.arange(len(marks))[rows]
-        rows = attempts.choose(table, rows, _pair_codes(student, question), times)
+        rows = attempts.choose(table, rows, student, _pair_codes(student, question), times)
     kept = other_columns({name: cells.array[rows] for name, cells in extra.items()})
     return Responses(student_ids, question_ids, student[rows], question[rows], marks[rows], kept)
 

@@ -76,8 +76,8 @@ class Source:
         if not self.is_text:
             return {}
         edge, found = self.frame.index[:2].union(self.frame.index[-8:]), {}
-        for row, cells in zip(edge, self.frame.loc[edge].to_numpy().tolist(), strict=True):
-            at, label = next((at, cell) for at, cell in enumerate(cells) if cell)
+        for row, cells in zip(edge, self.frame.iloc[:, :20].loc[edge].to_numpy(), strict=True):
+            at, label = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, ""))
             named = SUMMARY_ROW.fullmatch(plain(label.replace("%", "percent")))
             if named and (self.column(at) == label).sum() == 1:
                 found[row] = at
@@ -124,7 +124,8 @@ class Source:
 
     def sample(self, position: int) -> list[object]:
         """A column's first filled cells."""
-        return [cell for cell in self.column(position).iloc[:200].dropna().tolist() if cell != ""]
+        cells = np.asarray(self.column(position).array[:200], object)
+        return [cell for cell in cells[pd.notna(cells)] if cell != ""]
 
     def ids(self, values: pd.Series | pd.Index, name: str) -> tuple[np.ndarray, pd.Index]:
         """Each row's position among the distinct ids, and those ids in order of appearance."""

@@ -1,14 +1,19 @@
 """A column of times, in any usual spelling, as values that sort."""
 
+import re
 import warnings
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
 from irtlib.errors import DataError
-from irtlib.reading.cells import as_numbers
+from irtlib.reading.cells import as_number, as_numbers
+
+LONGEST_DURATION = 1e6  # 17 minutes in milliseconds, whereas a clock in seconds passes it in days
+STOPWATCH = re.compile(r"0?[0-2]:\d\d(:\d\d)?([.,]\d+)?|0 days .*")
 
 
 def as_times(column: pd.Series, time_format: str | None) -> pd.Series:
@@ -33,6 +38,26 @@ def as_times(column: pd.Series, time_format: str | None) -> pd.Series:
     if not any(reading.count() == text.count() for reading in readings):
         readings = [_parse(text, "mixed", dayfirst) for dayfirst in orders]
     return _only_reading(text, readings)
+
+
+def may_be_durations(column: pd.Series) -> bool:
+    """Whether most cells could be the time that one answer took, such as 41 or 0:41."""
+    cells = [str(cell) for cell in column.iloc[:: 1 + len(column) // 200].dropna() if cell != ""]
+    numbers = np.array([as_number(cell) for cell in cells], float)
+    short = np.sum(numbers < LONGEST_DURATION) + sum(map(bool, map(STOPWATCH.fullmatch, cells)))
+    return bool(2 * short > len(cells))
+
+
+def runs_like_a_clock(times: pd.Series, student: np.ndarray) -> bool:
+    """Whether each student's times only rise or only fall, or count their answers 1, 2, 3, ..."""
+    steps = times.rank().groupby(student).diff()
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    if min(rises, falls) == 0 and max(rises, falls) >= 10:  # too many to be chance
+        return True
+    if times.dtype.kind not in "iuf":
+        return False
+    counts = np.isin(np.diff(np.unique(times), prepend=0), (0, 1)).all()
+    return bool(counts and not pd.MultiIndex.from_arrays([student, times]).has_duplicates)
 
 
 def _guess_format(samples: pd.Series, dayfirst: bool) -> str | None:

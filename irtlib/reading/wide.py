@@ -43,7 +43,7 @@ def read_wide(
         marking = _take_key_row(table, marking, id_columns[0], answers)
     surely_wide = bool(chosen) or keyed or all(DIGITS.search(table.names[at]) for at in answers)
     if surely_wide and _has_retakes(table, attempts, id_columns, answers):
-        rows, student_ids = _choose_retakes(table, attempts, id_columns[0], answers)
+        rows, student_ids = _choose_retakes(table, attempts, id_columns[0], answers, ignored)
     else:
         advice = f"Give a column of distinct ids with student=. {IF_LONG} {table.listing()}"
         student_ids = table.distinct_ids(_students(table, id_columns), "student_id", advice)
@@ -91,15 +91,15 @@ def _has_retakes(
 
 
 def _choose_retakes(
-    table: Source, attempts: Attempts, id_column: int, answers: list[int]
+    table: Source, attempts: Attempts, id_column: int, answers: list[int], ignored: set[int]
 ) -> tuple[np.ndarray, pd.Index]:
     """Drop the rows that do not count, and return the student of each other row, and the ids."""
     student, student_ids = table.ids(table.column(id_column), "student_id")
     cells = table.frame.iloc[:, answers]
     kept = np.flatnonzero((cells.notna() & ~cells.isin([""])).any(axis=1))  # those begun
     if attempts.repeats != "all":
-        times = attempts.times(table, {id_column, *answers}, needed=True)
-        kept = attempts.choose(table, kept, student, times)
+        times = attempts.times(table, {id_column, *answers, *ignored}, needed=True)
+        kept = attempts.choose(table, kept, student, student, times)
     table.frame = table.frame.iloc[kept]
     return student[kept], student_ids
 
@@ -112,12 +112,8 @@ def _take_key_row(table: Source, marking: Marking, id_column: int, answers: list
     if is_key.sum() != 1:
         return marking
     key = table.frame[is_key].iloc[0, answers].tolist()
-    if {*key, *table.frame.iloc[:, answers].to_numpy().ravel()} <= {
-        "0",
-        "1",
-        "",
-        "NA",
-    } and marking.key is None:
+    cells = table.frame.iloc[:, answers].to_numpy().ravel()
+    if marking.key is None and {"0", "1", "", "NA"}.issuperset(cells):
         warn(
             f"Row {is_key.idxmax()} is named like a key, but the answers are already 0 or 1, so it "
             "is read as a student. If 0 and 1 are chosen options, give the right ones in key=."

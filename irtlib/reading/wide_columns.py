@@ -69,9 +69,10 @@ def _roles(table: Source, taken: set, needs_id: bool, keyed: bool) -> dict[str, 
             role = next((role for role, names in ROLES.items() if re.fullmatch(names, name)), None)
         if role is None:
             is_first = needs_id and not roles.keys() - {"counter", "detail"}
-            if table.is_text and (table.column(at) == "").all():
+            cells = table.sample(at)
+            if table.is_text and not cells and (table.column(at) == "").all():
                 role = "detail"
-            elif (not keyed and _holds_words(table, at)) or (is_first and _holds_ids(table, at)):
+            elif (not keyed and _holds_words(cells)) or (is_first and _holds_ids(table, at)):
                 role = "unknown"
         roles[role or "answers"].append(at)
     return roles
@@ -83,7 +84,7 @@ def _id_columns(table: Source, roles: dict[str, list[int]]) -> list[int]:
     named = roles["id"] + sorted(roles["account"] + roles["name"])
     # Saving a table again puts a new counter before the old one, so the last is the likeliest.
     counter = [at for place, at in enumerate(roles["counter"]) if at == place][::-1]
-    named += [at for at in counter if _holds_words(table, at)]
+    named += [at for at in counter if _holds_words(table.sample(at))]
     if complete := [at for at in named if _identifies(table.column(at))]:
         return complete[:1]
     timed = table.find("attempt", "timestamp", "started_on") is not None
@@ -135,12 +136,11 @@ def names_an_account(table: Source, position: int) -> bool:
     return bool(re.fullmatch(f"{ROLES['id']}|{ROLES['account']}", table.plain_names[position]))
 
 
-def _holds_words(table: Source, position: int) -> bool:
+def _holds_words(cells: list[object]) -> bool:
     """Whether most cells are text that is neither a mark nor the letter of an option."""
-    if table.column(position).dtype.kind in "biuf":
-        return False
-    cells = table.sample(position)
-    return 2 * sum(as_number(cell) is None and len(str(cell)) > 1 for cell in cells) > len(cells)
+    counts = Counter(map(str, cells))
+    words = sum(n for text, n in counts.items() if as_number(text) is None and len(text) > 1)
+    return 2 * words > len(cells)
 
 
 def _holds_marks(table: Source, position: int) -> bool:
@@ -155,7 +155,7 @@ def _holds_ids(table: Source, position: int) -> bool:
     cells = table.sample(position)
     numbers = [number for cell in cells if (number := as_number(cell)) is not None]
     if len(numbers) < len(cells):
-        return len(cells) > 5 or _holds_words(table, position)
+        return len(cells) > 5 or _holds_words(cells)
     return all(map(float.is_integer, numbers)) and (len(cells) > 5 or min(numbers) > 9)
 
 

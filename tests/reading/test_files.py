@@ -1,6 +1,7 @@
 """Every format, and every way that a spreadsheet saves one, gives the same responses."""
 
 import gzip
+import tracemalloc
 
 import numpy as np
 import openpyxl
@@ -156,6 +157,25 @@ def test_a_small_file_that_unpacks_vastly_is_refused(saved, tmp_path):
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(DataError, match="Too large"):
         read_responses(tmp_path / "far.xlsx")
+
+
+def test_a_gzip_is_held_no_more_than_twice(saved):
+    """Once as bytes and, for a moment, once as text. Arrow's own memory is not traced."""
+    rows = (f"{'s' * 200}{i},q,1\n" for i in range(150_000))
+    data = "".join(["student_id,question_id,correct\n", *rows]).encode()
+    path = saved(gzip.compress(data, 1))
+    tracemalloc.start()
+    try:
+        assert len(read_responses(path)) == 150_000
+        assert tracemalloc.get_traced_memory()[1] < 2.5 * len(data)
+    finally:
+        tracemalloc.stop()
+
+
+def test_thousands_of_columns(saved):
+    marks = np.random.default_rng(0).integers(2, size=(5, 2000))
+    path = saved(pd.DataFrame(marks).add_prefix("q").to_csv() + "Total" + ",3" * 2000)
+    np.testing.assert_array_equal(read_responses(path).to_wide(), marks)
 
 
 def test_a_long_text_repeated_in_parquet_is_held_once(tmp_path):

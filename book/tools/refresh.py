@@ -6,6 +6,7 @@ Usage: python book/tools/refresh.py notebooks/fisher_information.ipynb [...]
 import argparse
 import hashlib
 import os
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -33,13 +34,19 @@ def refresh(path: Path) -> None:
     notebook.metadata = nbformat.from_dict(METADATA)
     notebook.nbformat_minor = 5
     seen: Counter[str] = Counter()
+    in_solution = False
     for cell in notebook.cells:
         # An id made from the cell's text changes only with the text, which keeps diffs small.
         seen[cell.source] += 1
         cell.id = hashlib.sha256(f"{seen[cell.source]}{cell.source}".encode()).hexdigest()[:8]
         cell.metadata = {k: v for k, v in cell.metadata.items() if k in CELL_METADATA_KEPT}
-        if "hide-input" in cell.metadata.get("tags", []):
-            cell.metadata["jupyter"] = {"source_hidden": True}  # folded in JupyterLab too
+        # What the site folds or leaves out, JupyterLab folds.
+        if in_solution:
+            cell.metadata["jupyter"] = {"source_hidden": True, "outputs_hidden": True}
+        elif {"hide-input", "remove-cell"}.intersection(cell.metadata.get("tags", [])):
+            cell.metadata["jupyter"] = {"source_hidden": True}
+        if gates := re.findall(r"\{solution-(start|end)\}", cell.source):
+            in_solution = gates[-1] == "start"
     nbformat.write(notebook, path)
 
 

@@ -2,16 +2,34 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+LATEX := _build/pdf/_build/latex
 NOTEBOOKS ?= $(sort $(wildcard notebooks/*.ipynb))
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test lint unit notebooks lab refresh clean
+.PHONY: book preview pdf student test lint unit notebooks lab refresh clean
 
 # Execute every notebook and build the site. A warning fails the build.
 book: $(INSTALLED)
 	IRTLIB_PROGRESS=0 $(BIN)/jupyter-book build . --all --warningiserror --keep-going
 	@echo "Open file://$(CURDIR)/_build/html/index.html"
+
+# The same site in a fraction of the time, from the outputs that the notebooks hold.
+preview: export BOOK_OUTPUTS := stored
+preview: book
+
+# A printable book from the stored outputs. A broken reference fails the build.
+pdf: $(INSTALLED)
+	@hash xelatex latexmk || { echo "make pdf needs a TeX installation: see book/contributing.md"; exit 1; }
+	BOOK_OUTPUTS=stored $(BIN)/jupyter-book build . --builder latex --path-output _build/pdf --all --warningiserror
+	cd $(LATEX) && latexmk -xelatex -halt-on-error -interaction=batchmode estimating-ability.tex
+	$(BIN)/python book/tools/check_pdf.py $(LATEX)/estimating-ability.log
+	cp $(LATEX)/estimating-ability.pdf _build/
+	@echo "Open file://$(CURDIR)/_build/estimating-ability.pdf"
+
+# Copies of the notebooks without the solutions, to hand out.
+student: $(INSTALLED)
+	$(BIN)/python book/tools/student_copies.py _build/student $(NOTEBOOKS)
 
 test: lint unit notebooks
 
@@ -27,7 +45,9 @@ unit: $(INSTALLED)
 notebooks: $(INSTALLED)
 	$(BIN)/pytest -q --nbval --nbval-current-env $(NOTEBOOKS)
 
+# JupyterLab shows the stored interactive figures only in notebooks that it trusts.
 lab: $(INSTALLED)
+	$(BIN)/jupyter-trust $(NOTEBOOKS) >/dev/null
 	$(BIN)/jupyter-lab notebooks
 
 # Store new outputs after a deliberate change: `make refresh NOTEBOOKS=notebooks/a_tour.ipynb`.

@@ -1,0 +1,74 @@
+"""A Sphinx extension with the few settings that `_config.yml` cannot express."""
+
+import os
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
+from sphinx.transforms import SphinxTransform
+from sphinx_proof.nodes import proof_node
+
+
+class NumberEveryEquation(SphinxTransform):
+    """Sphinx numbers an equation written with dollar signs only if it has a label."""
+
+    default_priority = 210
+
+    def apply(self) -> None:
+        domain, page = self.env.get_domain("math"), self.env.docname
+        for count, equation in enumerate(self.document.findall(nodes.math_block)):
+            if not equation.get("label") and not equation.get("nowrap"):
+                label = nodes.make_id(f"{page} {count}")
+                domain.note_equation(page, label, location=equation)
+                equation["label"], equation["docname"] = label, page
+                equation["number"] = domain.get_equation_number_for(label)
+                equation["ids"].append(f"equation-{label}")
+
+
+def number_background(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """The background page has no chapter number, so its results are B.1, B.2 and so on."""
+    for numbers in env.toc_fignumbers.get("book/background", {}).values():
+        for count, name in enumerate(numbers, start=1):
+            numbers[name] = ("B", count)
+    return []
+
+
+def drop_repeated_ids(app: Sphinx, document: nodes.document) -> None:
+    """sphinx-proof and sphinx-exercise give every box of a kind the same id."""
+    repeated = {"proof", "proof-content", "exercise-content", "solution-content"}
+    for node in list(document.findall(nodes.Element)):
+        if repeated.intersection(node["ids"]):
+            node["ids"] = []
+            if isinstance(node, nodes.section):  # a box's body is no section of the page
+                node.replace_self(node.children)
+
+
+def mark_proofs(app: Sphinx, document: nodes.document) -> None:
+    """Set the word that opens each proof in italics."""
+    for proof in document.findall(proof_node):
+        opening = proof.next_node(nodes.Text)
+        rest = nodes.Text(opening.removeprefix("Proof."))
+        opening.parent.replace(opening, [nodes.emphasis("", "Proof."), rest])
+
+
+def drop_thebe(app: Sphinx, page: str, template: str, context: dict, document: object) -> None:
+    """Jupyter Book adds the scripts for a live kernel twice, which is an error. We use none."""
+    scripts = context["script_files"]
+    scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename}{s.attributes}"]
+
+
+def choose_outputs(app: Sphinx, config: Config) -> None:
+    """With BOOK_OUTPUTS=stored, show what the notebooks hold and do not run them."""
+    if os.environ.get("BOOK_OUTPUTS") == "stored":
+        config.nb_execution_mode = "off"
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.add_transform(NumberEveryEquation)
+    app.connect("env-get-updated", number_background, priority=900)
+    app.connect("doctree-read", drop_repeated_ids, priority=100)
+    app.connect("doctree-read", mark_proofs)
+    app.connect("html-page-context", drop_thebe)
+    app.connect("config-inited", choose_outputs)
+    return {"parallel_read_safe": True}

@@ -24,6 +24,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
+      - run: cp _build/estimating-ability.pdf _build/html/
       - uses: actions/upload-artifact@v4
         with:
           name: book-python-${{ matrix.python }}

@@ -24,8 +24,9 @@ def relink(problem: LogisticProblem, last: Expected) -> tuple[np.ndarray, Normal
 
     items, abilities = problem.unpack(last.x)
     anchored = problem.anchored
-    a, b, c = slopes_and_difficulties(items[anchored])
-    counts = last.counts[:, anchored]
+    telling = anchored & (items[:, 0] != 0)  # a flat anchor is the same on every scale
+    a, b, c = slopes_and_difficulties(items[telling])
+    counts = last.counts[:, telling]
 
     def loss(students: Normal) -> float:
         return -np.vdot(counts, log_table(students.mean + students.sd * problem.z, a, b, c))

@@ -15,6 +15,7 @@ from irtlib.em.linking import relink
 from irtlib.em.logistic import LogisticProblem
 from irtlib.em.logistic_tables import fit_tables
 from irtlib.em.model import EMModel, require_anchors
+from irtlib.errors import DataError, some
 from irtlib.scoring import Normal
 
 RELINKS = 5  # at most; one or two are usual
@@ -50,6 +51,11 @@ class LogisticModel(EMModel):
             anchored, fixed = _look_up(anchors, ids)
             items[anchored] = slopes_and_intercepts(*fixed)
             require_anchors(answers, anchored)
+            if not answers.per_item[:, anchored & (items[:, 0] != 0)].any():
+                raise DataError(
+                    f"The anchors that were answered, {some(ids[anchored & (items[:, 0] == 0)])}, "
+                    "have a slope of 0: they say nothing of ability, so they cannot set its scale."
+                )
         self._check(responses, answers, anchored)
 
         prior = None if self.prior is None else ItemPrior()

@@ -57,7 +57,8 @@ def _item_columns(
     a: np.ndarray, b: np.ndarray, c: np.ndarray, covariance: np.ndarray
 ) -> dict[str, Any]:
     aa, dd, gg = covariance.diagonal(0, 1, 2).T
-    b_se = np.sqrt(dd + 2 * b * covariance[:, 0, 1] + b**2 * aa) / np.abs(a)  # the delta method
+    steepness = np.where(a == 0, 1, np.abs(a))  # only an anchor is flat, and it has no error
+    b_se = np.sqrt(dd + 2 * b * covariance[:, 0, 1] + b**2 * aa) / steepness  # the delta method
     columns = {"a": a, "b": b, "c": c, "a_se": aa**0.5, "b_se": b_se, "c_se": c * (1 - c) * gg**0.5}
     if not c.any():
         del columns["c"], columns["c_se"]

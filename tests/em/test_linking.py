@@ -56,3 +56,24 @@ def test_groups_that_each_answered_an_anchor_are_linked(simulate):
         irtlib.TwoPL().fit(wide, anchors=items[7:13])
     with pytest.warns(UserWarning, match="2 unlinked groups"):
         irtlib.TwoPL().fit(wide, anchors=items[4:10])
+
+
+@pytest.mark.parametrize("model", [irtlib.Rasch, irtlib.TwoPL, irtlib.ThreePL])
+def test_anchors_with_no_slope_cannot_set_the_scale(simulate, model):
+    wide, items, _ = simulate(300, 10)
+    with pytest.raises(irtlib.DataError, match=r"'q0'.* slope of 0"):
+        model().fit(wide, anchors=items[:1].assign(a=0.0))
+    wide["q1"] = np.nan  # a sloped anchor is no help if nobody answered it
+    with pytest.raises(irtlib.DataError, match="slope of 0"):
+        model().fit(wide, anchors=items[:2].assign(a=[0.0, 1.0]))
+
+
+@pytest.mark.filterwarnings("error")
+def test_flat_anchors_leave_the_scale_to_the_others(simulate):
+    slopes = [0, 0, 0, 0, *[1.3] * 12]
+    wide, items, _ = simulate(2000, 16, a=slopes, mean=1.0)
+    fit = irtlib.TwoPL().fit(wide, anchors=items[:7])
+    without = irtlib.TwoPL().fit(wide.iloc[:, 4:], anchors=items[4:7])
+    assert (fit.items.b_se[:7] == 0).all()
+    assert fit.bank.prior == pytest.approx(without.bank.prior, abs=0.02)
+    assert_allclose(fit.items.b_se[7:], without.items.b_se[3:], rtol=0.05)

@@ -26,6 +26,43 @@ def test_every_rule_keeps_bounds_and_shares(bank, thetas, rule):
     assert given.drop_duplicates().to_dict("records") == [{"algebra": 9, "number": 3}]
 
 
+def running_counts(make_bank, shares, length):
+    """Items of each area so far, [examinee, step, area], in tests that pick at random."""
+    areas = np.arange(length * len(shares)) % len(shares)
+    bank = make_bank(len(areas), content=areas)
+    design = cat.Design("random", max_items=length, content_shares=dict(enumerate(shares)))
+    asked = bank.items.content[cat.simulate(bank, design, np.zeros(4)).steps.question_id]
+    return np.eye(len(shares))[asked.to_numpy(int).reshape(4, length)].cumsum(axis=1)
+
+
+def furthest_behind(shares, length):
+    """The same, [step, area], by Kingsbury and Zara's rule alone."""
+    given = np.zeros((length + 1, len(shares)))
+    for t in range(length):
+        given[t + 1] = given[t] + np.eye(len(shares))[np.argmax(shares * (t + 1) - given[t])]
+    return given[1:]
+
+
+def test_shares_hold_at_every_length_and_the_plain_rule_stands_where_it_can(make_bank):
+    rng, length, rescued = np.random.default_rng(0), 60, []
+    for large, small in rng.integers(2, 7, (40, 2)):  # a few large areas and a few small ones
+        shares = np.append(rng.uniform(10, 10.2, large), rng.uniform(1, 1.1, small))
+        shares /= shares.sum()
+        target = np.outer(np.arange(1, length + 1), shares)
+        given, plain = running_counts(make_bank, shares, length), furthest_behind(shares, length)
+        assert np.abs(given - target).max() < 1
+        rescued.append(np.abs(plain - target).max() >= 1)
+        assert rescued[-1] or (given == plain).all()
+    assert any(rescued) and not all(rescued)
+
+
+def test_areas_with_equal_shares_do_not_fall_due_together(make_bank):
+    shares = np.array([0.31, 0.31, 0.31, 0.014, 0.014, 0.014, 0.014, 0.014])
+    target = np.outer(np.arange(1, 81), shares)
+    assert (target - furthest_behind(shares, 80)).max() > 1
+    assert np.abs(running_counts(make_bank, shares, 80) - target).max() < 1
+
+
 def test_no_test_stops_before_its_lower_bounds_are_met(bank, thetas):
     result = cat.simulate(
         bank, cat.Design(max_items=12, stop_se=0.9, content_bounds=BOUNDS), thetas

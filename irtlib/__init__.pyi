@@ -3,6 +3,7 @@ from . import checks as checks
 from . import datasets as datasets
 from . import em as em
 from . import experiment as experiment
+from . import explore as explore
 from . import information as information
 from . import metrics as metrics
 from . import plot as plot

@@ -2,13 +2,17 @@
 
 import os
 import signal
+import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
+
 from irtlib.errors import DataError
+from irtlib.reading.tables import spreadsheet_safe, write_table
 
 
 def check_writable(folder: Path) -> None:
@@ -39,6 +43,21 @@ def staged(folder: Path, arguments: Namespace) -> Iterator[Path]:
             for stop, handler in handlers.items():
                 signal.signal(stop, handler)
     print(f"Wrote {', '.join(file.name for file in files)} in {folder}{os.sep}")
+
+
+def write_or_print(table: pd.DataFrame, usual_name: str, arguments: Namespace) -> None:
+    """Write to the file or into the folder that --out names, or else print."""
+    path = arguments.out
+    if path is None:
+        spreadsheet_safe(table).to_csv(sys.stdout, index=False, lineterminator="\n")
+        return
+    if path.is_dir() or not (path.suffix or path.exists()):
+        path = path / usual_name
+    if path.suffix.lower() in (".xlsx", ".xls", ".parquet", ".feather", ".irt"):
+        raise DataError(f"The table is written as CSV, so {path} should end in .csv.")
+    check_writable(path.parent)
+    with staged(path.parent, arguments) as folder:
+        write_table(table, folder / path.name)
 
 
 def _nearest_existing(folder: Path) -> Path:

@@ -7,9 +7,9 @@ from irtlib.experiment.curves import (
     data_size_curve,
     practice_curve,
     training_curve,
-    with_opportunity,
 )
 from irtlib.experiment.evaluation import evaluate
+from irtlib.experiment.order import with_opportunity
 from irtlib.experiment.run import Experiment, run_experiment
 from irtlib.experiment.splits import SPLITS, split
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaln
 
+from irtlib.checks import raw_scores
 from irtlib.fit import Fit
 from irtlib.reading import read_responses
-from irtlib.responses import Responses
 
 PRIOR_SIZES = 2 ** np.arange(0, 10.5, 0.5)  # how many answers the overall rate may count for
 
@@ -25,7 +25,7 @@ class QuestionMeanFit(Fit):
         return np.append(self.items["p"], self.overall)[question]
 
     def score(self, responses: Any) -> pd.DataFrame:
-        return _answers_by_student(read_responses(responses))
+        return raw_scores(responses)[["n"]]
 
 
 class QuestionMean:
@@ -47,13 +47,8 @@ class QuestionMean:
         return QuestionMeanFit(
             model="QuestionMean",
             items=pd.DataFrame({"p": p, "n": n}, index=log.question_ids),
-            students=_answers_by_student(log),
+            students=raw_scores(log)[["n"]],
             history=pd.Series(dtype=float),
             converged=True,
             overall=overall,
         )
-
-
-def _answers_by_student(log: Responses) -> pd.DataFrame:
-    n = np.bincount(log.student, minlength=len(log.student_ids))
-    return pd.DataFrame({"n": n}, index=log.student_ids)

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from irtlib import metrics
-from irtlib.errors import DataError, some
+from irtlib.errors import DataError
 from irtlib.experiment.evaluation import predict_quietly, train_model
-from irtlib.experiment.splits import pair_codes, rank_within, time_ranks
+from irtlib.experiment.order import pair_codes, rank_within, time_ranks
 from irtlib.fit import Fit
 from irtlib.reading import read_responses
 from irtlib.responses import Responses
@@ -146,23 +146,6 @@ def answers_seen_curve(
         shown = Responses(pool.student_ids, pool.question_ids, *answers)
         points.append(_point(fit.with_students(shown), target, answers_seen=k))
     return _quality_curve("answers_seen", points)
-
-
-def with_opportunity(responses: Any, topics: pd.Series | None = None) -> Responses:
-    """Add the column ``opportunity``: 1 for a student's first answer, 2 for the next, and so on.
-
-    Answers are taken in order of ``time``, or of rows if there is no such column. With `topics`,
-    a Series by question_id, each topic has its own count. Call this before splitting.
-    """
-    log = read_responses(responses)
-    group = log.student
-    if topics is not None:
-        topics = topics.set_axis(topics.index.astype(str)).reindex(log.question_ids)
-        if topics.isna().any():
-            raise DataError(f"No topic is given for questions {some(topics.index[topics.isna()])}.")
-        group = pair_codes(log.student, pd.factorize(topics)[0][log.question])
-    order = np.argsort(time_ranks(log), stable=True) if "time" in log.extra else np.arange(len(log))
-    return replace(log, extra=log.extra.assign(opportunity=1 + rank_within(group, order)))
 
 
 def practice_curve(fit: Fit, test: Any) -> Curve:

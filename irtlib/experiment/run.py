@@ -14,15 +14,14 @@ from irtlib.experiment import curves
 from irtlib.experiment.baseline import QuestionMean
 from irtlib.experiment.curves import Curve
 from irtlib.experiment.evaluation import PYRO_MODELS, predict_quietly
+from irtlib.experiment.order import with_opportunity
 from irtlib.experiment.splits import FRACTIONS, split
 from irtlib.fit import Fit
 from irtlib.reading import read_responses, read_table
 from irtlib.responses import Responses
 from irtlib.sparse import BayesianTwoPL, Factorization, Hierarchical
 
-CURVE_ANSWERS = (
-    20_000  # the curves predict at many points, so they use a sample of a large test set
-)
+CURVE_ANSWERS = 20_000  # the curves predict many times, so they sample a large test set
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,7 +97,7 @@ def run_experiment(
         models = {type(model).__name__: model for model in defaults}
     if not models or {"student_id", "question_id", "correct"} & set(models):
         raise DataError("Give one or more models, not named student_id, question_id or correct.")
-    log = curves.with_opportunity(log, _topics(features, practice_by))
+    log = with_opportunity(log, _topics(features, practice_by))
     if "time" not in log.extra:
         notes.append("There is no time column, so practice is counted in order of rows.")
     train, valid, test = split(log, by, seed=seed, fractions=fractions)

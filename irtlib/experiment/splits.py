@@ -14,6 +14,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from irtlib.errors import DataError, some, warn
+from irtlib.experiment.order import extra_column, pair_codes, rank_within, time_ranks
 from irtlib.reading import read_responses
 from irtlib.responses import Responses
 
@@ -77,28 +78,6 @@ def split(
     return replace(train, notes=tuple(notes)), valid, test
 
 
-def pair_codes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Number the different (first, second) pairs 0, 1, ..., in sorted order."""
-    return np.unique(first.astype(np.int64) << 32 | second, return_inverse=True)[1]
-
-
-def rank_within(group: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Each row's place in its group, from 0, when the rows are taken in `order`."""
-    rank = np.empty(len(group), np.int64)
-    rank[order] = pd.Series(order).groupby(group[order], sort=False).cumcount()
-    return rank
-
-
-def time_ranks(log: Responses) -> np.ndarray:
-    """The time column as 0, 1, ..., with equal ranks for equal times."""
-    time = _column(log, "time")
-    if missing := time.isna().sum():
-        raise DataError(
-            f"Cannot put the answers in order: the time is missing in {missing:,} rows."
-        )
-    return np.unique(time.values, return_inverse=True)[1]
-
-
 def _at_random(log: Responses, by: str, shares: np.ndarray, seed: int) -> np.ndarray:
     if by == "new_students":
         unit = pd.factorize(log.student)[0]
@@ -122,7 +101,7 @@ def _at_random(log: Responses, by: str, shares: np.ndarray, seed: int) -> np.nda
 
 def _assignments(log: Responses) -> np.ndarray:
     """Number each student's assignments. Those that share a question get one number."""
-    name = pd.factorize(_column(log, "assignment_id"), use_na_sentinel=False)[0]
+    name = pd.factorize(extra_column(log, "assignment_id"), use_na_sentinel=False)[0]
     own, pair = pair_codes(log.student, name), pair_codes(log.student, log.question)
     home = np.empty_like(pair)
     home[pair] = own  # any one of the assignments that hold each pair
@@ -142,12 +121,3 @@ def _by_time(log: Responses, shares: np.ndarray) -> np.ndarray:
     # Moving a late repeat to its first attempt's set would train on the future.
     earliest = pd.Series(part).groupby(pair_codes(log.student, log.question)).transform("min")
     return np.where(part == earliest, part, LEFT_OUT)
-
-
-def _column(log: Responses, name: str) -> pd.Series:
-    if name not in log.extra:
-        raise DataError(
-            f"This needs a {name!r} column, which these responses lack. Their other columns: "
-            f"{some(log.extra.columns) or 'none'}. Name it when reading the file."
-        )
-    return log.extra[name]

@@ -1,5 +1,6 @@
 """The book's figure style."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -72,12 +73,12 @@ def use_style() -> None:
 
 
 @contextmanager
-def panels(count: int, size: tuple[float, float], columns: int = 3) -> Iterator[tuple[Any, Any]]:
+def panels(count: int, size: tuple[float, float]) -> Iterator[tuple[Any, Any]]:
     """A styled figure and its `count` axes, each of `size` inches, that pyplot knows nothing of."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    rows, columns = -(-count // columns), min(count, columns)
+    rows, columns = math.ceil(count / 3), min(count, 3)
     with rc_context(_style()):
         figure = Figure(figsize=(size[0] * columns, size[1] * rows))
         # A notebook knows how to show a figure only once pyplot has drawn one.

@@ -24,6 +24,7 @@ from irtlib.report.questions import (
     question_table,
 )
 from irtlib.responses import Responses
+from irtlib.scoring import Z_90
 
 MOST_STUDENTS = 5_000
 MOST_PROFILES = 1024  # beyond which simulating from a diagnostic bank is slow
@@ -95,6 +96,7 @@ def render_report(
         per_question=questions["n"].median(),
         small=questions["n"].median() < MANY_ANSWERS,
         dims=dims,
+        z=Z_90,
         alpha=checks.alpha(data),
         ability=_ability(bank, answered, questions) if isinstance(bank, ItemBank) else None,
         skills=_skills(bank, estimates, answered) if isinstance(bank, DiagnosticBank) else None,
@@ -116,7 +118,7 @@ def _ability(bank: ItemBank, students: pd.DataFrame, questions: pd.DataFrame) ->
         "se": students["se"].median(),
         "mean": theta.mean(),
         "middle": np.quantile(theta, [0.1, 0.9]),
-        "range": svg.span([theta - 1.645 * students["se"], theta + 1.645 * students["se"]]),
+        "range": svg.span([theta - Z_90 * students["se"], theta + Z_90 * students["se"]]),
         "best": thetas[information.argmax()],
         "histogram": svg.histogram(theta, "ability"),
         "information": svg.Chart(x, y, ("ability", "information")).line(thetas, information),

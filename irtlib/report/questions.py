@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from irtlib import checks
 from irtlib.bank import ItemBank
@@ -17,6 +16,7 @@ from irtlib.information import probability
 from irtlib.reading import read_responses
 from irtlib.report.svg import Chart
 from irtlib.responses import Responses
+from irtlib.scoring import Z_90
 
 MOST_ROWS = 20_000
 MOST_CURVES = 1_000
@@ -79,7 +79,7 @@ def question_table(fit: Fit, bank: Bank, data: Responses) -> tuple[pd.DataFrame,
     r = table["item_rest"].where(table["n"] >= FEW_ANSWERS)
     usual = r.dropna().median()
     r = r.where(flat | (table["n"] < MANY_ANSWERS) | (table["proportion"] < 0.3))
-    margin = special.ndtri(0.95) / np.sqrt(table["n"].clip(lower=2) - 1)
+    margin = Z_90 / np.sqrt(table["n"].clip(lower=2) - 1)
     table["rival"] = _rivals(data).reindex(table.index) if "choice" in data.extra else np.nan
     nobody = (table["right"] == 0) & (table["n"] >= FEW_ANSWERS)
     conditions = [

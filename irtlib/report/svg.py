@@ -35,10 +35,12 @@ class Chart:
         )
         self.marks = self._axes(*labels) if labels else []
 
-    def _pixels(self, x: Any, y: Any) -> list[tuple[int, int]]:
-        across = np.interp(x, self.x, (self.left, self.right)).round().astype(int)
-        down = np.interp(y, self.y, (self.bottom, self.top)).round().astype(int)
-        return list(zip(across.tolist(), down.tolist(), strict=True))
+    def _positions(self, x: Any, y: Any) -> np.ndarray:
+        across = np.interp(x, self.x, (self.left, self.right))
+        return np.column_stack([across, np.interp(y, self.y, (self.bottom, self.top))])
+
+    def _pixels(self, x: Any, y: Any) -> list[tuple[int, ...]]:
+        return list(map(tuple, self._positions(x, y).round().astype(int).tolist()))
 
     def _axes(self, x_label: str, y_label: str) -> list[str]:
         marks, xs, ys = [], _ticks(*self.x), _ticks(*self.y)
@@ -52,13 +54,7 @@ class Chart:
         return marks
 
     def line(self, x: Any, y: Any) -> "Chart":
-        points = np.column_stack(
-            [
-                np.interp(x, self.x, (self.left, self.right)),
-                np.interp(y, self.y, (self.bottom, self.top)),
-            ]
-        )
-        path = " ".join(f"{value:.1f}" for value in points.ravel())
+        path = " ".join(f"{value:.1f}" for value in self._positions(x, y).ravel())
         self.marks.append(f'<path class="line" d="M{path}"/>')
         return self
 

@@ -1,108 +1,19 @@
-"""Simulated banks, answers and app logs, for checking a method against a known truth."""
+"""The simulated log of a practice app: sparse, uneven, and with features of its questions."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from irtlib import limits
-from irtlib.bank import ItemBank
-from irtlib.diagnostic_bank import DiagnosticBank
 from irtlib.errors import DataError
-from irtlib.information import probability
 from irtlib.responses import Responses
+from irtlib.simulation.banks import numbered, require_counts
 
 ASSIGNMENT_LENGTH = 5  # questions in a sitting, all from one topic
 TAGS_PER_TOPIC = 4
 SKILL_CORRELATION = 0.3
-
-
-def simulate_bank(
-    n_items: int, *, guessing: bool = False, n_contents: int = 0, seed: int = 0
-) -> ItemBank:
-    """A bank with log a ~ N(0.1, 0.3²) and b ~ N(0, 1), with ids q1, q2, ...
-
-    Parameters
-    ----------
-    guessing : bool
-        Give each item a floor c ~ Beta(5, 20), of mean 0.2. Otherwise the bank is 2PL.
-    n_contents : int
-        Deal the items in turn to this many content areas, named area1, area2, ...
-    """
-    _require_counts(1, n_items=n_items)
-    _require_counts(0, n_contents=n_contents)
-    rng = np.random.default_rng(seed)
-    items = pd.DataFrame({"question_id": _names("q", n_items)})
-    items["a"] = rng.lognormal(0.1, 0.3, n_items)
-    items["b"] = rng.normal(size=n_items)
-    if guessing:
-        items["c"] = rng.beta(5, 20, n_items)
-    if n_contents:
-        items["content"] = _names("area", n_contents)[np.arange(n_items) % n_contents]
-    return ItemBank(items)
-
-
-def simulate_responses(
-    bank: ItemBank | DiagnosticBank,
-    truth: Any,
-    *,
-    seed: int = 0,
-    answers_per_student: int | None = None,
-) -> Responses:
-    """Answers by students s1, s2, ... Ids keep the order of `truth` and of the bank.
-
-    Parameters
-    ----------
-    truth : array
-        Abilities [N] for an ItemBank, or 0/1 profiles [N, K] for a DiagnosticBank.
-    answers_per_student : int, optional
-        Each student gets this many different questions, at random. By default, all of them.
-    """
-    truth = np.asarray(truth, dtype=float)
-    n_items = len(bank.question_ids)
-    each = n_items if answers_per_student is None else answers_per_student
-    _require_counts(1, answers_per_student=each)
-    if each > n_items:
-        raise DataError(f"answers_per_student is {each}, but the bank has {n_items} questions.")
-    if isinstance(bank, ItemBank):
-        if truth.ndim != 1 or not np.isfinite(truth).all():
-            raise DataError("truth must be a vector with one finite ability for each student.")
-    elif truth.shape[1:] != (len(bank.attributes),) or not np.isin(truth, (0, 1)).all():
-        raise DataError(f"truth must be 0/1 profiles [students, {len(bank.attributes)}].")
-    limits.check("simulated answers", len(truth) * each, limits.TABLE_CELLS)
-
-    # A stream apart from default_rng(seed), which the caller may have used to draw the truth.
-    rng = np.random.default_rng([seed, 1])
-    question = _different_questions(len(truth), each, n_items, rng)
-    if isinstance(bank, ItemBank):
-        p = probability(truth[:, None], bank.a[question], bank.b[question], bank.c[question])
-    else:
-        state = truth.astype(int) @ 2 ** np.arange(truth.shape[1])[::-1]
-        p = bank.table[question, state[:, None]]
-    return Responses(
-        _names("s", len(truth)).rename("student_id"),
-        pd.Index(bank.question_ids, name="question_id"),
-        np.arange(len(truth), dtype=np.int32).repeat(each),
-        question.ravel(),
-        (rng.random(p.shape) < p).astype(np.int8).ravel(),
-    )
-
-
-def _different_questions(n: int, each: int, n_items: int, rng: np.random.Generator) -> np.ndarray:
-    """`n` random subsets of the bank, as sorted rows, in memory proportional to n * each."""
-    if 4 * each > n_items:
-        everything = np.tile(np.arange(n_items, dtype=np.int32), (n, 1))
-        return np.sort(rng.permuted(everything, axis=1)[:, :each])
-    chosen = rng.integers(n_items, size=(n, each), dtype=np.int32)
-    rows = np.arange(n)
-    while len(rows):  # draw repeats again; at most a quarter of the new draws are repeats too
-        chosen[rows] = block = np.sort(chosen[rows])
-        row, column = np.nonzero(block[:, 1:] == block[:, :-1])
-        chosen[rows[row], column] = rng.integers(n_items, size=len(row))
-        rows = rows[np.unique(row)]
-    return chosen
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -162,9 +73,9 @@ def simulate_log(
     learning : float
         The gain in ability is ``learning * log(1 + earlier answers on the topic)``.
     """
-    _require_counts(1, n_students=n_students, answers_per_student=answers_per_student)
-    _require_counts(1, n_questions=n_questions, n_topics=n_topics, n_skills=n_skills)
-    _require_counts(0, embedding_dims=embedding_dims)
+    require_counts(1, n_students=n_students, answers_per_student=answers_per_student)
+    require_counts(1, n_questions=n_questions, n_topics=n_topics, n_skills=n_skills)
+    require_counts(0, embedding_dims=embedding_dims)
     if not n_skills <= n_topics <= n_questions:
         raise DataError(
             f"Need n_skills <= n_topics <= n_questions, not {n_skills}, {n_topics}, {n_questions}."
@@ -186,11 +97,13 @@ def simulate_log(
         ability += learning * np.log1p(practised.groupby(practised).cumcount().to_numpy())
     p = expit(items["a"].to_numpy()[question] * (ability - items["b"].to_numpy()[question]))
     correct = (rng.random(len(p)) < p).astype(np.int8)
-    student_ids = _names("s", n_students).rename("student_id")
+    student_ids = numbered("s", n_students).rename("student_id")
     return SimulatedLog(
         Responses(student_ids, items.index, student, question, correct, extra),
         features.reset_index(),
-        pd.DataFrame(theta, student_ids, _names("theta_", n_skills) if n_skills > 1 else ["theta"]),
+        pd.DataFrame(
+            theta, student_ids, numbered("theta_", n_skills) if n_skills > 1 else ["theta"]
+        ),
         items.assign(skill=skill + 1),
         p,
     )
@@ -210,12 +123,12 @@ def _questions(
     b += tag_effect[own_tag] + has_other * tag_effect[other_tag]
     a = np.exp(rng.normal(0, 0.15, n_topics)[topic] + rng.normal(0.1, 0.25, n))
 
-    ids, tags = _names("q", n).rename("question_id"), _names("tag", n_tags)
+    ids, tags = numbered("q", n).rename("question_id"), numbered("tag", n_tags)
     embedding = rng.normal(size=(n_topics, embedding_dims))[topic]
     embedding += 0.3 * np.outer(b, rng.normal(size=embedding_dims))
     embedding += rng.normal(size=embedding.shape)
-    features = pd.DataFrame(embedding, ids, _names("embedding_", embedding_dims))
-    features.insert(0, "topic", _names("topic", n_topics)[topic])
+    features = pd.DataFrame(embedding, ids, numbered("embedding_", embedding_dims))
+    features.insert(0, "topic", numbered("topic", n_topics)[topic])
     both = tags[own_tag] + ";" + tags[other_tag]
     features.insert(1, "tags", both.where(has_other, tags[own_tag]))
     return pd.DataFrame({"a": a, "b": b}, ids), features
@@ -248,16 +161,6 @@ def _activity(
     assignment = assignment[first]
     extra = {
         "time": started[assignment] + 60 * place[first],
-        "assignment_id": _names("a", len(owner)).take(assignment),
+        "assignment_id": numbered("a", len(owner)).take(assignment),
     }
     return student[first], question[first], pd.DataFrame(extra)
-
-
-def _names(prefix: str, n: int) -> pd.Index:
-    return prefix + pd.RangeIndex(1, n + 1).astype("int64[pyarrow]").astype("str")
-
-
-def _require_counts(least: int, **counts: int) -> None:
-    for name, count in counts.items():
-        if not isinstance(count, int | np.integer) or count < least:
-            raise DataError(f"{name} must be a whole number, at least {least}, not {count!r}.")

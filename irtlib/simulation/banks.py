@@ -1,0 +1,101 @@
+"""Simulated banks, and simulated answers to any bank."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irtlib import limits
+from irtlib.bank import ItemBank
+from irtlib.diagnostic_bank import Bank
+from irtlib.errors import DataError
+from irtlib.responses import Responses
+from irtlib.truth import read_truth, true_probability
+
+
+def simulate_bank(
+    n_items: int, *, guessing: bool = False, n_contents: int = 0, seed: int = 0
+) -> ItemBank:
+    """A bank with log a ~ N(0.1, 0.3²) and b ~ N(0, 1), with ids q1, q2, ...
+
+    Parameters
+    ----------
+    guessing : bool
+        Give each item a floor c ~ Beta(5, 20), of mean 0.2. Otherwise the bank is 2PL.
+    n_contents : int
+        Deal the items in turn to this many content areas, named area1, area2, ...
+    """
+    require_counts(1, n_items=n_items)
+    require_counts(0, n_contents=n_contents)
+    rng = np.random.default_rng(seed)
+    items = pd.DataFrame({"question_id": numbered("q", n_items)})
+    items["a"] = rng.lognormal(0.1, 0.3, n_items)
+    items["b"] = rng.normal(size=n_items)
+    if guessing:
+        items["c"] = rng.beta(5, 20, n_items)
+    if n_contents:
+        items["content"] = numbered("area", n_contents)[np.arange(n_items) % n_contents]
+    return ItemBank(items)
+
+
+def simulate_responses(
+    bank: Bank,
+    truth: Any,
+    *,
+    seed: int = 0,
+    answers_per_student: int | None = None,
+) -> Responses:
+    """Answers by students s1, s2, ... Ids keep the order of `truth` and of the bank.
+
+    Parameters
+    ----------
+    truth : array
+        Abilities [N] for an ItemBank, or 0/1 profiles [N, K] for a DiagnosticBank.
+    answers_per_student : int, optional
+        Each student gets this many different questions, at random. By default, all of them.
+    """
+    truth = read_truth(bank, truth)
+    n_items = len(bank.question_ids)
+    each = n_items if answers_per_student is None else answers_per_student
+    require_counts(1, answers_per_student=each)
+    if each > n_items:
+        raise DataError(f"answers_per_student is {each}, but the bank has {n_items} questions.")
+    limits.check("simulated answers", len(truth) * each, limits.TABLE_CELLS)
+
+    # A stream apart from default_rng(seed), which the caller may have used to draw the truth.
+    rng = np.random.default_rng([seed, 1])
+    question = _different_questions(len(truth), each, n_items, rng)
+    p = true_probability(bank, truth[:, None], question)
+    return Responses(
+        numbered("s", len(truth)).rename("student_id"),
+        pd.Index(bank.question_ids, name="question_id"),
+        np.arange(len(truth), dtype=np.int32).repeat(each),
+        question.ravel(),
+        (rng.random(p.shape) < p).astype(np.int8).ravel(),
+    )
+
+
+def _different_questions(n: int, each: int, n_items: int, rng: np.random.Generator) -> np.ndarray:
+    """`n` random subsets of the bank, as sorted rows, in memory proportional to n * each."""
+    if 4 * each > n_items:
+        everything = np.tile(np.arange(n_items, dtype=np.int32), (n, 1))
+        return np.sort(rng.permuted(everything, axis=1)[:, :each])
+    chosen = rng.integers(n_items, size=(n, each), dtype=np.int32)
+    rows = np.arange(n)
+    while len(rows):  # draw repeats again; at most a quarter of the new draws are repeats too
+        chosen[rows] = block = np.sort(chosen[rows])
+        row, column = np.nonzero(block[:, 1:] == block[:, :-1])
+        chosen[rows[row], column] = rng.integers(n_items, size=len(row))
+        rows = rows[np.unique(row)]
+    return chosen
+
+
+def numbered(prefix: str, n: int) -> pd.Index:
+    """Ids such as q1, q2, ..., qn."""
+    return prefix + pd.RangeIndex(1, n + 1).astype("int64[pyarrow]").astype("str")
+
+
+def require_counts(least: int, **counts: int) -> None:
+    for name, count in counts.items():
+        if not isinstance(count, int | np.integer) or count < least:
+            raise DataError(f"{name} must be a whole number, at least {least}, not {count!r}.")

@@ -12,13 +12,13 @@ from irtlib.information import fisher_information, probability
 from irtlib.item_table import content_areas, heading, numbers, refuse
 from irtlib.point_estimates import point_estimates
 from irtlib.reading import read_responses, read_table
-from irtlib.scoring import ability_prior, log_table, posterior_summary  # noqa: F401
+from irtlib.scoring import ability_prior, posterior_summary
 
 ESTIMATORS = ("eap", "map", "ml", "wle")
 
 
 class ItemBank:
-    """Items with P(correct) = c + (1 - c) sigmoid(a (theta - b)).
+    r"""Items with known curves, :math:`P_j(\theta) = c_j + (1 - c_j)\,\sigma(a_j(\theta - b_j))`.
 
     Parameters
     ----------
@@ -27,6 +27,30 @@ class ItemBank:
     prior : (mean, sd), optional
         Of the normal distribution of abilities. By default it comes from the columns
         prior_mean and prior_sd, which a fit writes, or else is (0, 1).
+
+    Attributes
+    ----------
+    question_ids : Index
+        The items, in order.
+    a, b, c : array [item]
+        Their parameters.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import irtlib
+    >>> items = pd.DataFrame({"question_id": ["easy", "hard"], "a": [1, 2], "b": [-1, 1]})
+    >>> bank = irtlib.ItemBank(items)
+    >>> bank.probability([-1, 1]).round(2)  # doctest: +NORMALIZE_WHITESPACE
+    question_id  easy  hard
+    theta
+    -1.0         0.50  0.02
+     1.0         0.88  0.50
+    >>> bank.information([-1, 1]).round(2)  # doctest: +NORMALIZE_WHITESPACE
+    question_id  easy  hard
+    theta
+    -1.0         0.25  0.07
+     1.0         0.10  1.00
     """
 
     def __init__(self, items: Any, prior: tuple[float, float] | None = None) -> None:
@@ -63,19 +87,62 @@ class ItemBank:
         return self.items.assign(prior_mean=self.prior.mean, prior_sd=self.prior.sd)
 
     def probability(self, thetas: ArrayLike) -> pd.DataFrame:
-        """P(correct), as a table [theta, question]."""
+        r"""The chance of a right answer, :math:`P_j(\theta)`.
+
+        Parameters
+        ----------
+        thetas : number or array
+            Abilities.
+
+        Returns
+        -------
+        DataFrame [theta, question]
+        """
         return self._tabulate(probability, thetas)
 
     def information(self, thetas: ArrayLike) -> pd.DataFrame:
-        """Fisher information, as a table [theta, question]. A row's sum is the test's."""
+        r"""Fisher information, :math:`I_j(\theta)`.
+
+        Parameters
+        ----------
+        thetas : number or array
+            Abilities.
+
+        Returns
+        -------
+        DataFrame [theta, question]
+            A row's sum is the information of the whole test.
+        """
         return self._tabulate(fisher_information, thetas)
 
     def score(self, responses: Any, method: str = "eap") -> pd.DataFrame:
-        """Each student's ability ``theta``, its error ``se`` and the number of answers ``n``.
+        """Estimate each student's ability. See "Maximum likelihood".
 
-        `method` is "eap" (posterior mean), "map" (posterior mode), "ml" (maximum likelihood)
-        or "wle" (Warm's weighted likelihood). ML is -inf or inf where the likelihood has no
-        maximum. With no answers, EAP and MAP give the prior, and ML and WLE give NaN.
+        Parameters
+        ----------
+        responses : Responses, DataFrame or path
+            Answers to questions of the bank.
+        method : {"eap", "map", "ml", "wle"}
+            The posterior mean, the posterior mode, maximum likelihood or Warm's weighted
+            likelihood. ML is -inf or inf where the likelihood has no maximum. With no answers,
+            EAP and MAP give the prior, and ML and WLE give NaN.
+
+        Returns
+        -------
+        DataFrame
+            By student: the estimate ``theta``, its error ``se`` and the number of answers ``n``.
+
+        Examples
+        --------
+        The last of these students got everything right:
+
+        >>> import irtlib
+        >>> lsat = irtlib.datasets.load("lsat7")
+        >>> bank = irtlib.TwoPL().fit(lsat).bank
+        >>> bank.score(lsat)["theta"].tail(1).round(2).item()
+        0.73
+        >>> bank.score(lsat, "ml")["theta"].tail(1).item()
+        inf
         """
         if (method := str(method).lower()) not in ESTIMATORS:
             raise DataError(f"method must be one of {some(ESTIMATORS)}, not {method!r}.")

@@ -20,12 +20,15 @@ NEVER_CERTAIN = 1e-12  # keeps the logarithm of a slip or guess of 0 finite
 class DiagnosticBank:
     """Items whose chance of success depends on a profile of mastered attributes.
 
+    Profiles are in the order of binary numbers: 000, 001, 010 and so on.
+
     Parameters
     ----------
     q : DataFrame or path
         The Q-matrix: question_id, and a 0/1 column for each attribute. Columns named slip,
         guess and content are taken as such.
     slip, guess : number, array in the order of `q`, or Series by question_id
+        The chance that a master of the item fails, and that anyone else succeeds.
     prior : array or Series by profile ("010"), optional
         The probability of each profile; uniform by default.
     rule : "dina" or "dino"
@@ -33,7 +36,23 @@ class DiagnosticBank:
     table : array [item, profile], optional
         Any success probabilities, in place of `slip` and `guess`.
 
-    Profiles are in the order of binary numbers: 000, 001, 010 and so on.
+    Attributes
+    ----------
+    attributes : list of str
+        The names of the Q-matrix's columns.
+    profiles : array [profile, attribute]
+        Every profile, as 0s and 1s.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import irtlib
+    >>> q = pd.DataFrame({"question_id": ["q1", "q2"], "add": [1, 1], "carry": [0, 1]})
+    >>> bank = irtlib.DiagnosticBank(q, slip=0.1, guess=0.2)
+    >>> pd.DataFrame(bank.table, ["q1", "q2"], bank.labels)
+         00   01   10   11
+    q1  0.2  0.2  0.9  0.9
+    q2  0.2  0.2  0.2  0.9
     """
 
     def __init__(
@@ -79,9 +98,32 @@ class DiagnosticBank:
         return np.array([f"{state:0{width}b}" for state in range(2**width)], dtype=object)
 
     def score(self, responses: Any) -> pd.DataFrame:
-        """Each student's most probable profile, and the probability of mastering each attribute.
+        """Classify each student.
 
-        ``flag`` names the attributes of that profile that no item of the bank could determine.
+        Parameters
+        ----------
+        responses : Responses, DataFrame or path
+            Answers to questions of the bank.
+
+        Returns
+        -------
+        DataFrame
+            By student: the most probable ``profile``, the probability of mastering each
+            attribute, ``n`` and ``flag``. The flag names the attributes of that profile that no
+            item of the bank could determine.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import irtlib
+        >>> q = pd.DataFrame({"question_id": ["q1", "q2"], "add": [1, 0], "carry": [0, 1]})
+        >>> bank = irtlib.DiagnosticBank(q, slip=0.1, guess=0.2)
+        >>> answers = pd.DataFrame({"student_id": ["Ana"], "q1": [1], "q2": [0]})
+        >>> scores = bank.score(answers)
+        >>> scores[["profile", "add", "carry"]].round(2)  # doctest: +NORMALIZE_WHITESPACE
+                   profile   add  carry
+        student_id
+        Ana             10  0.82   0.11
         """
         responses = read_responses(responses)
         answers = Answers(responses, self.question_ids, len(self.profiles))

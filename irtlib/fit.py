@@ -14,20 +14,26 @@ from irtlib.reading import read_pairs
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Fit(ABC):
-    """A fitted model.
+    """A fitted model: what every model's ``fit`` returns.
 
     Attributes
     ----------
     model : str
         The model's name.
     items : DataFrame
-        Estimates, their errors and the number of answers ``n``, indexed by id.
+        Estimates, their errors and the number of answers ``n``, indexed by question_id.
     students : DataFrame
-        Likewise.
+        Likewise, by student_id.
     history : Series or DataFrame
         The objective at each step of the fit.
     converged : bool
         False if the fit ran out of steps.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.TwoPL().fit(irtlib.datasets.load("lsat7"))
+    <TwoPL fit to 5,000 answers by 1,000 students to 5 questions, converged>
     """
 
     kind: ClassVar[str]  # names the subclass in a saved file; the fields are its content
@@ -39,10 +45,27 @@ class Fit(ABC):
     converged: bool
 
     def predict(self, pairs: Any) -> np.ndarray:
-        """P(correct) for each row of student_id, question_id, in the same order.
+        """P(correct), averaged over what the fit does not know.
 
-        The probability is averaged over what the fit does not know. A student or a question
-        that it has not seen gets the prior's prediction, with a warning.
+        A student or a question that it has not seen gets the prior's prediction, with a warning.
+
+        Parameters
+        ----------
+        pairs : Responses, DataFrame or path
+            Rows of student_id and question_id.
+
+        Returns
+        -------
+        array
+            One probability for each row, in the same order.
+
+        Examples
+        --------
+        >>> import irtlib
+        >>> lsat = irtlib.datasets.load("lsat7")
+        >>> pairs = lsat.to_frame()[["student_id", "question_id"]].tail(3)
+        >>> irtlib.TwoPL().fit(lsat).predict(pairs).round(2).tolist()
+        [0.91, 0.73, 0.9]
         """
         return self._predict(*self._locate(pairs, self.items.index))
 
@@ -64,14 +87,42 @@ class Fit(ABC):
 
     @abstractmethod
     def score(self, responses: Any) -> pd.DataFrame:
-        """A table like ``students`` for new responses, with the items held fixed."""
+        """Score new responses, with the items held fixed.
+
+        Parameters
+        ----------
+        responses : Responses, DataFrame or path
+            Answers to questions that the fit knows.
+
+        Returns
+        -------
+        DataFrame
+            A table like ``students``.
+        """
 
     def with_students(self, responses: Any) -> Self:
-        """A copy that predicts for these students, scored with the items held fixed."""
+        """A copy that predicts for other students, scored with the items held fixed.
+
+        Parameters
+        ----------
+        responses : Responses, DataFrame or path
+            Their answers.
+
+        Returns
+        -------
+        Fit
+            The same items, with these students in place of the fit's own.
+        """
         return replace(self, students=self.score(responses))
 
     def save(self, path: storage.PathLike) -> None:
-        """Write the fit, whole or not at all, for :func:`irtlib.load`."""
+        """Write the fit, whole or not at all, for :func:`irtlib.load`.
+
+        Parameters
+        ----------
+        path : str or Path
+            A file that is already there is replaced.
+        """
         content = {field.name: getattr(self, field.name) for field in fields(self)}
         storage.save(path, {"kind": self.kind, "fields": content})
 

@@ -8,7 +8,25 @@ from irtlib.errors import DataError
 
 
 def probability(theta: ArrayLike, a: ArrayLike, b: ArrayLike, c: ArrayLike = 0.0) -> np.ndarray:
-    """P = c + (1 - c) sigmoid(a (theta - b)), from "Item response models". Arguments broadcast."""
+    r"""The chance of a right answer, :math:`P(\theta) = c + (1 - c)\,\sigma(a(\theta - b))`.
+
+    See "Item response models".
+
+    Parameters
+    ----------
+    theta, a, b, c : number or array
+        The ability, and the item's slope, difficulty and floor. They broadcast together.
+
+    Returns
+    -------
+    array
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.information.probability([-2, 0, 2], a=1.5, b=0, c=0.2).round(2).tolist()
+    [0.24, 0.6, 0.96]
+    """
     return np.add(c, np.subtract(1, c) * special.expit(np.multiply(a, np.subtract(theta, b))))
 
 
@@ -44,7 +62,27 @@ def mean_sigmoid(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
 def fisher_information(
     theta: ArrayLike, a: ArrayLike, b: ArrayLike, c: ArrayLike = 0.0
 ) -> np.ndarray:
-    """An item's I(theta) = P'^2 / (P (1 - P)), from "Fisher information". Arguments broadcast."""
+    r"""An item's Fisher information, :math:`I(\theta) = P'(\theta)^2 / (P(\theta)\,Q(\theta))`.
+
+    See "Fisher information".
+
+    Parameters
+    ----------
+    theta, a, b, c : number or array
+        As for :func:`probability`.
+
+    Returns
+    -------
+    array
+
+    Examples
+    --------
+    Without guessing it peaks at :math:`\theta = b`, where it is :math:`a^2/4`:
+
+    >>> import irtlib
+    >>> irtlib.fisher_information([-1, 0, 1], a=2, b=0).round(2).tolist()
+    [0.42, 1.0, 0.42]
+    """
     z = np.multiply(a, np.subtract(theta, b))
     sigmoid = special.expit(z)
     _, known = known_share(sigmoid, c)
@@ -52,9 +90,30 @@ def fisher_information(
 
 
 def kl_divergence(p: ArrayLike, q: ArrayLike, base: float = np.e, axis: int = -1) -> np.ndarray:
-    """KL(p || q) = sum of p log(p / q), from "Kullback-Leibler divergence".
+    r"""The divergence :math:`\operatorname{KL}(p \,\Vert\, q) = \sum_k p_k \log(p_k / q_k)`.
 
-    It is in nats unless `base` says otherwise, and infinite if q rules out what p allows.
+    See "Kullback-Leibler divergence".
+
+    Parameters
+    ----------
+    p, q : array
+        Probabilities of the same outcomes, each adding up to 1.
+    base : float
+        Of the logarithm: e for nats, 2 for bits.
+    axis : int
+        The axis along which the outcomes lie.
+
+    Returns
+    -------
+    float or array
+        Infinite where `q` rules out what `p` allows.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> fair, bent = [0.5, 0.5], [0.9, 0.1]
+    >>> print(f"{irtlib.kl_divergence(fair, bent):.3f} {irtlib.kl_divergence(bent, fair):.3f}")
+    0.511 0.368
     """
     p, q = _distribution(p, axis), _distribution(q, axis)
     if p.shape[axis] != q.shape[axis]:
@@ -63,17 +122,71 @@ def kl_divergence(p: ArrayLike, q: ArrayLike, base: float = np.e, axis: int = -1
 
 
 def entropy(p: ArrayLike, base: float = np.e, axis: int = -1) -> np.ndarray:
-    """H(p) = -sum of p log p, with 0 log 0 = 0, from "Shannon entropy". In nats by default."""
+    r"""The entropy :math:`H(p) = -\sum_k p_k \log p_k`, with :math:`0 \log 0 = 0`.
+
+    See "Shannon entropy".
+
+    Parameters
+    ----------
+    p : array
+        Probabilities that add up to 1.
+    base, axis
+        As for :func:`kl_divergence`.
+
+    Returns
+    -------
+    float or array
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> print(f"{irtlib.entropy([0.5, 0.25, 0.25], base=2):.2f} bits")
+    1.50 bits
+    """
     return special.entr(_distribution(p, axis)).sum(axis) / _log_base(base)
 
 
 def bernoulli_kl(p: ArrayLike, q: ArrayLike) -> np.ndarray:
-    """KL in nats between two right-or-wrong answers with success probabilities p and q."""
+    """The KL divergence between two right-or-wrong answers.
+
+    Parameters
+    ----------
+    p, q : number or array
+        The two chances of success. They broadcast together.
+
+    Returns
+    -------
+    float or array
+        In nats.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.information.bernoulli_kl(0.5, [0.5, 0.7, 0.9]).round(3).tolist()
+    [0.0, 0.087, 0.511]
+    """
     return special.rel_entr(p, q) + special.rel_entr(np.subtract(1, p), np.subtract(1, q))
 
 
 def bernoulli_entropy(p: ArrayLike) -> np.ndarray:
-    """The entropy in nats of a right-or-wrong answer with success probability p."""
+    """The entropy :math:`h(P)` of a right-or-wrong answer.
+
+    Parameters
+    ----------
+    p : number or array
+        The chance of success.
+
+    Returns
+    -------
+    float or array
+        In nats.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.information.bernoulli_entropy([0.1, 0.5, 0.9]).round(3).tolist()
+    [0.325, 0.693, 0.325]
+    """
     return special.entr(p) + special.entr(np.subtract(1, p))
 
 

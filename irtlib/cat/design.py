@@ -42,18 +42,23 @@ class Design:
         By question id, the chance that the item is asked when it is selected (1 if not listed).
         :func:`sympson_hetter` finds these.
     content_shares : mapping, optional
-        By content area, its target share of the test. Areas not listed are not asked.
+        By content area, its target share of the test, which is met to within one item at every
+        length. Areas not listed are not asked.
     content_bounds : mapping, optional
         By content area, the (fewest, most) items. Areas not listed are free.
-    strata, blocking : int and {None, "b", "content"}
-        For ``a_stratified``: the number of strata, and what they are balanced on.
+    strata : int
+        For ``a_stratified``: the number of strata.
+    blocking : {"b", "content"}, optional
+        For ``a_stratified``: what the strata are balanced on.
     kl_width : float
         For ``kl`` on ability: the n-th item is chosen over ``theta ± kl_width / sqrt(n)``.
 
     Examples
     --------
-    >>> Design("kl", max_items=40, stop_se=0.3)
-    Design(select='kl', max_items=40, stop_se=0.3)
+    >>> import irtlib
+    >>> design = irtlib.cat.Design("kl", max_items=40, stop_se=0.3)
+    >>> design.replace(randomesque=5)
+    Design(select='kl', max_items=40, stop_se=0.3, randomesque=5)
     """
 
     select: str | Callable[..., np.ndarray] = "fisher"
@@ -88,7 +93,17 @@ class Design:
             raise DataError("blocking shapes the strata, so it needs select='a_stratified'.")
 
     def replace(self, **changes: Any) -> Design:
-        """A design like this one, with some settings changed."""
+        """A design like this one, with some settings changed.
+
+        Parameters
+        ----------
+        **changes
+            New values, by the name of the setting.
+
+        Returns
+        -------
+        Design
+        """
         return dataclasses.replace(self, **changes)
 
     def settings(self) -> dict[str, Any]:

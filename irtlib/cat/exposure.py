@@ -13,7 +13,7 @@ from irtlib.errors import DataError, warn
 def sympson_hetter(
     bank: Bank, design: Design, truth: Any, ceiling: float = 0.2, seed: int = 0, *, rounds: int = 24
 ) -> Design:
-    """The design, with acceptance probabilities that hold every item's exposure to `ceiling`.
+    """Find acceptance probabilities that hold every item's exposure to a ceiling.
 
     An item is asked with probability P(selected) x acceptance, so each round simulates the test
     and sets acceptance = min(1, ceiling / P(selected)). Holding one item back promotes the next,
@@ -21,8 +21,32 @@ def sympson_hetter(
 
     Parameters
     ----------
+    bank, design, seed
+        As for :func:`simulate`.
     truth : array
         Examinees like those who will sit the test: a few thousand abilities or profiles.
+    ceiling : float
+        The largest share of examinees who may see any one item.
+    rounds : int
+        How many times to simulate and adjust.
+
+    Returns
+    -------
+    Design
+        `design`, with its ``acceptance`` set.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(100)
+    >>> truth = np.random.default_rng(1).normal(size=2000)
+    >>> free = irtlib.cat.Design(max_items=8)
+    >>> secure = irtlib.cat.sympson_hetter(bank, free, truth, ceiling=0.3)
+    >>> for design in free, secure:
+    ...     print(f"{irtlib.cat.simulate(bank, design, truth).exposure.max():.1f}")
+    1.0
+    0.3
     """
     if not 0 < ceiling <= 1 or rounds < 1:
         raise DataError(f"Need 0 < ceiling <= 1 and rounds >= 1, not {ceiling} and {rounds}.")

@@ -22,7 +22,19 @@ class Record:
 
 
 class Result:
-    """The outcome of :func:`simulate` or :func:`replay`. Each table is built when first used."""
+    """The outcome of :func:`simulate` or :func:`replay`. Each table is built when first used.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(200)
+    >>> result = irtlib.cat.simulate(bank, irtlib.cat.Design(max_items=3), truth=[1.0])
+    >>> result.steps.round(2)
+      student_id  step question_id  correct  theta    se
+    0         s1     1         q49        1   0.48  0.82
+    1         s1     2         q90        1   1.00  0.72
+    2         s1     3         q80        0   0.73  0.61
+    """
 
     def __init__(self, bank: Bank, student_ids: pd.Index, records: list[Record]) -> None:
         self.bank, self.student_ids, self.records = bank, student_ids, records

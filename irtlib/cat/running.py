@@ -29,10 +29,14 @@ def simulate(
     true_bank: Bank | None = None,
     n_jobs: int | None = None,
 ) -> Result:
-    """Give an adaptive test to simulated examinees (Maximum information).
+    """Give an adaptive test to simulated examinees. See "Maximum information".
 
     Parameters
     ----------
+    bank : ItemBank or DiagnosticBank
+        The items to choose from.
+    design : Design
+        How to select, estimate and stop.
     truth : array, Series or DataFrame
         Abilities [N], or 0/1 profiles [N, K]. A pandas index gives the ids; else s1, s2, ...
     seed : int
@@ -42,6 +46,23 @@ def simulate(
     n_jobs : int, optional
         The number of joblib workers; it never changes the result. By default a large study uses
         all cores, and a small one follows ``joblib.parallel_config``, or else runs in place.
+
+    Returns
+    -------
+    :class:`Result`
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(200)
+    >>> design = irtlib.cat.Design(max_items=30, stop_se=0.35)
+    >>> result = irtlib.cat.simulate(bank, design, truth=[-1.0, 0.0, 2.0])
+    >>> result.examinees.round(1)  # doctest: +NORMALIZE_WHITESPACE
+                theta   se  length reason
+    student_id
+    s1           -0.4  0.3      11     se
+    s2            0.3  0.3      13     se
+    s3            1.4  0.3      17     se
     """
     loop = Loop(bank, design)
     return run(loop, *simulated(bank, truth, true_bank), seed, n_jobs)
@@ -53,6 +74,28 @@ def replay(
     """Give an adaptive test to students in a log, offering only the items that each answered.
 
     A student who has too few answers in a content area falls short of its lower bound.
+
+    Parameters
+    ----------
+    bank, design, seed, n_jobs
+        As for :func:`simulate`.
+    responses : Responses, DataFrame or path
+        The log. Answers to questions that are not in the bank are left out, with a warning.
+
+    Returns
+    -------
+    :class:`Result`
+
+    Examples
+    --------
+    Ten of a real test's 28 questions give nearly the scores of the whole:
+
+    >>> import irtlib
+    >>> ecpe = irtlib.datasets.load("ecpe")
+    >>> fit = irtlib.TwoPL().fit(ecpe)
+    >>> short = irtlib.cat.replay(fit.bank, irtlib.cat.Design(max_items=10), ecpe)
+    >>> print(f"{short.examinees['theta'].corr(fit.students['theta']):.2f}")
+    0.93
     """
     loop, responses = Loop(bank, design), read_responses(responses)
     return run(loop, responses.student_ids, recorded(bank, responses), seed, n_jobs)

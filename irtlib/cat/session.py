@@ -25,10 +25,12 @@ FORMAT_VERSION = 1
 
 
 class Session:
-    """One person's adaptive test, an item at a time (From a log to a live test).
+    """One person's adaptive test, an item at a time. See "From a log to a live test".
 
     Parameters
     ----------
+    bank, design
+        As for :func:`simulate`.
     seed : int, optional
         People who share a seed share their random draws, which defeats exposure control. So by
         default a design that picks items by chance takes a fresh seed, and any other takes 0.
@@ -43,6 +45,20 @@ class Session:
     ----------
     reason : str or None
         Why the test stopped, once it has.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(200)
+    >>> session = irtlib.cat.Session(bank, irtlib.cat.Design(max_items=2))
+    >>> for correct in True, False:
+    ...     question_id = session.next_item()
+    ...     session.answer(correct)
+    ...     print(question_id, f"{session.estimate['theta']:.2f}")
+    q49 0.48
+    q90 0.12
+    >>> session.done, session.reason
+    (True, 'max_items')
     """
 
     def __init__(
@@ -120,7 +136,13 @@ class Session:
         return self.bank.question_ids[self._pending]
 
     def answer(self, correct: bool | int) -> None:
-        """Record the answer to the question that :meth:`next_item` gave."""
+        """Record the answer to the question that :meth:`next_item` gave.
+
+        Parameters
+        ----------
+        correct : bool or int
+            True or 1 for right, False or 0 for wrong.
+        """
         if self.done:
             raise DataError(f"The test is over ({self.reason}), so it takes no more answers.")
         if not self._shown:
@@ -150,9 +172,29 @@ class Session:
     def from_json(
         cls, text: str, bank: Bank, *, select: Callable | None = None, stop: Callable | None = None
     ) -> Session:
-        """Resume a session on the bank that it began with.
+        """Resume a session.
 
-        Code is never saved: if the design had a `select` or `stop` function, pass it again.
+        Parameters
+        ----------
+        text : str
+            From :meth:`to_json`.
+        bank : ItemBank or DiagnosticBank
+            The bank that the session began with.
+        select, stop : function, optional
+            Code is never saved: if the design had a function of your own, pass it again.
+
+        Returns
+        -------
+        Session
+
+        Examples
+        --------
+        >>> import irtlib
+        >>> bank = irtlib.datasets.simulate_bank(200)
+        >>> session = irtlib.cat.Session(bank, irtlib.cat.Design("random"))
+        >>> resumed = irtlib.cat.Session.from_json(session.to_json(), bank)
+        >>> resumed.next_item() == session.next_item()
+        True
         """
         try:
             saved = json.loads(text)

@@ -34,6 +34,17 @@ class State:
         Whether the item can still be asked. The loop sees to this: a rule need not.
     examinee : array [examinee]
         Each one's position in the study.
+
+    Examples
+    --------
+    A rule of your own, which asks the item whose difficulty is nearest the estimate:
+
+    >>> import irtlib
+    >>> def nearest(bank, state):
+    ...     return -abs(bank.b - state.theta[:, None])
+    >>> bank = irtlib.datasets.simulate_bank(200)
+    >>> irtlib.cat.simulate(bank, irtlib.cat.Design(nearest, max_items=5), truth=[0.0, 1.0])
+    <Result: 2 examinees, 5.0 items each on average>
     """
 
     model: Any  # the tables that all blocks share: an AbilityModel or a DiagnosisModel

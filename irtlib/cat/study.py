@@ -25,10 +25,12 @@ def compare(
     content_bounds: Mapping[str, tuple[int, int]] | None = None,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """Simulate each design, as :func:`simulate` does, and measure it.
+    """Simulate each design on the same examinees, and measure it.
 
     Parameters
     ----------
+    bank, truth, seed, true_bank, n_jobs
+        As for :func:`simulate`.
     designs : mapping
         Designs by name.
     content_bounds : mapping, optional
@@ -40,6 +42,21 @@ def compare(
     DataFrame
         One row per measurement: design, metric, by ("overall", "ability" or "position"), at (the
         true ability or the position), value, mc_se (its Monte Carlo error) and n (examinees).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(200)
+    >>> truth = np.random.default_rng(1).normal(size=1000)
+    >>> designs = {rule: irtlib.cat.Design(rule) for rule in ("random", "fisher")}
+    >>> table = irtlib.cat.compare(bank, designs, truth)
+    >>> rmse = table.query("metric == 'rmse' and by == 'overall'")
+    >>> rmse.set_index("design")[["value", "mc_se"]].round(2)  # doctest: +NORMALIZE_WHITESPACE
+            value  mc_se
+    design
+    random   0.43   0.01
+    fisher   0.28   0.01
     """
     if not isinstance(designs, Mapping) or not designs:
         raise DataError('designs must be a dict of at least one design, as in {"name": design}.')
@@ -56,7 +73,34 @@ def compare(
 
 
 def overview(table: pd.DataFrame, values: str = "value") -> pd.DataFrame:
-    """The overall rows of a :func:`compare` table as designs x metrics; or their ``"mc_se"``."""
+    """The overall rows of a study, side by side.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From :func:`compare`.
+    values : {"value", "mc_se"}
+        The measurements, or their Monte Carlo errors.
+
+    Returns
+    -------
+    DataFrame [design, metric]
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(200)
+    >>> truth = np.random.default_rng(1).normal(size=1000)
+    >>> designs = {rule: irtlib.cat.Design(rule) for rule in ("random", "fisher")}
+    >>> table = irtlib.cat.compare(bank, designs, truth)
+    >>> summary = irtlib.cat.overview(table)
+    >>> summary[["rmse", "max_exposure", "overlap"]].round(1)  # doctest: +NORMALIZE_WHITESPACE
+            rmse  max_exposure  overlap
+    design
+    random   0.4           0.1      0.1
+    fisher   0.3           1.0      0.5
+    """
     overall = table[table["by"] == "overall"]
     wide = overall.pivot(index="design", columns="metric", values=values)
     in_order = wide.loc[overall["design"].unique(), overall["metric"].unique()]

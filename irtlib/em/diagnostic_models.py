@@ -30,10 +30,15 @@ class DiagnosticModel(EMModel):
         Parameters
         ----------
         responses : Responses, DataFrame or path
+            The answers. Every question needs a row in the Q-matrix.
         seed : int
             Not used: EM draws no random numbers.
-        anchors : DiagnosticBank, or a table of question_id, guess and slip, optional
-            Items to hold fixed.
+        anchors : DiagnosticBank, DataFrame or path, optional
+            Items to hold fixed. A table has question_id, guess and slip; G-DINA needs a bank.
+
+        Returns
+        -------
+        :class:`~irtlib.em.DiagnosticFit`
         """
         responses = self._read(responses)
         q = self._rows_for(responses.question_ids)
@@ -95,22 +100,75 @@ class DiagnosticModel(EMModel):
 
 
 class DINA(DiagnosticModel):
-    """Success needs all of an item's attributes, or a guess (Junker and Sijtsma, 2001).
+    r"""Success needs all of an item's attributes, or a guess (Junker and Sijtsma, 2001).
 
-    `q` has question_id and a 0/1 column per attribute. Also takes :class:`EMModel`'s settings.
+    :math:`P_j(\boldsymbol\alpha)` is :math:`1 - s_j` if the profile :math:`\boldsymbol\alpha` has
+    every attribute in :math:`\mathbf q_j`, and :math:`g_j` if not.
+
+    Parameters
+    ----------
+    q : DataFrame or path
+        The Q-matrix: question_id, and a 0/1 column for each attribute.
+    **settings
+        See :class:`~irtlib.em.model.EMModel`.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> q = irtlib.datasets.load("ecpe_q")
+    >>> fit = irtlib.DINA(q).fit(irtlib.datasets.load("ecpe"))
+    >>> fit.items[["guess", "slip"]].head(3).round(2)  # doctest: +NORMALIZE_WHITESPACE
+                 guess  slip
+    question_id
+    q01           0.70  0.08
+    q02           0.73  0.10
+    q03           0.44  0.26
     """
 
     rule = "dina"
 
 
 class DINO(DiagnosticModel):
-    """Like :class:`DINA`, but any one of the attributes is enough (Templin and Henson, 2006)."""
+    """Like :class:`DINA`, but any one of the attributes is enough (Templin and Henson, 2006).
+
+    Parameters
+    ----------
+    q, **settings
+        As for :class:`DINA`.
+
+    Examples
+    --------
+    On this test of English grammar, needing every attribute fits better than needing any:
+
+    >>> import irtlib
+    >>> q, ecpe = irtlib.datasets.load("ecpe_q"), irtlib.datasets.load("ecpe")
+    >>> irtlib.DINA(q).fit(ecpe).bic < irtlib.DINO(q).fit(ecpe).bic
+    True
+    """
 
     rule = "dino"
 
 
 class GDINA(DiagnosticModel):
-    """Each combination of an item's attributes has its own success rate (de la Torre, 2011)."""
+    """Each combination of an item's attributes has its own success rate (de la Torre, 2011).
+
+    Parameters
+    ----------
+    q, **settings
+        As for :class:`DINA`.
+    tolerance : float
+        As for :class:`~irtlib.em.model.EMModel`, but tighter by default.
+
+    Examples
+    --------
+    The first question needs the first two attributes. By profile, from 000 to 111:
+
+    >>> import irtlib
+    >>> q = irtlib.datasets.load("ecpe_q")
+    >>> fit = irtlib.GDINA(q).fit(irtlib.datasets.load("ecpe"))
+    >>> fit.table[0].round(2).tolist()
+    [0.69, 0.69, 0.8, 0.8, 0.68, 0.68, 0.93, 0.93]
+    """
 
     rule = "gdina"
 

@@ -39,7 +39,7 @@ class EMFit(Fit):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class LogisticFit(EMFit):
-    """A fitted Rasch, 2PL or 3PL model.
+    """A fitted Rasch, 2PL or 3PL model. It is a :class:`~irtlib.Fit`.
 
     Attributes
     ----------
@@ -48,10 +48,25 @@ class LogisticFit(EMFit):
         columns prior_mean and prior_sd hold it, so that the table is a complete bank.
     students : DataFrame
         The posterior mean theta, the posterior SD se, and n.
+    log_likelihood : float
+        The marginal log-likelihood, without the item prior.
+    n_parameters : int
+        The number of parameters that were fitted.
     item_prior : DataFrame or None
         The learned centre and spread of a, of d = -a b and of logit c.
     covariance : array [item, 2, 2]
         Of each item's a and d.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> fit = irtlib.TwoPL().fit(irtlib.datasets.load("lsat7"))
+    >>> fit.students.tail(1).round(2)  # doctest: +NORMALIZE_WHITESPACE
+                theta   se  n
+    student_id
+    1000         0.73  0.8  5
+    >>> fit.n_parameters, round(fit.aic)
+    (10, 5338)
     """
 
     kind: ClassVar[str] = "logistic"
@@ -92,7 +107,7 @@ class LogisticFit(EMFit):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DiagnosticFit(EMFit):
-    """A fitted DINA, DINO or G-DINA model.
+    """A fitted DINA, DINO or G-DINA model. It is a :class:`~irtlib.Fit`.
 
     Attributes
     ----------
@@ -101,6 +116,8 @@ class DiagnosticFit(EMFit):
         n and flag.
     students : DataFrame
         The most probable profile, the probability of mastering each attribute, n and flag.
+    log_likelihood, n_parameters
+        As for :class:`LogisticFit`.
     q : DataFrame
         The Q-matrix.
     table : array [item, profile]
@@ -109,6 +126,18 @@ class DiagnosticFit(EMFit):
         The fitted distribution of profiles, shared equally among those that look alike.
     undetermined : list of str
         The attributes that, for some profiles, no question can determine.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> q = irtlib.datasets.load("ecpe_q")
+    >>> fit = irtlib.DINA(q).fit(irtlib.datasets.load("ecpe"))
+    >>> fit.profile_probabilities.nlargest(2).round(2).to_dict()
+    {'111': 0.44, '000': 0.32}
+    >>> fit.students.drop(columns="flag").head(1).round(2)  # doctest: +NORMALIZE_WHITESPACE
+               profile  morphosyntactic  cohesive  lexical   n
+    student_id
+    1              111              1.0      0.95      1.0  28
     """
 
     kind: ClassVar[str] = "diagnostic"
@@ -125,7 +154,7 @@ class DiagnosticFit(EMFit):
         return DiagnosticBank(self.q, table=self.table, prior=self.profile_probabilities.to_numpy())
 
     def score(self, responses: Any) -> pd.DataFrame:
-        """Like ``students``, for new responses."""
+        """Like ``students``, for new responses. See :meth:`irtlib.DiagnosticBank.score`."""
         return self.bank.score(responses)
 
     def with_students(self, responses: Any) -> Self:

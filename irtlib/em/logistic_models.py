@@ -33,12 +33,30 @@ class LogisticModel(EMModel):
         Parameters
         ----------
         responses : Responses, DataFrame or path
+            The answers. Students need not have met the same questions.
         seed : int
             Not used: EM draws no random numbers.
         anchors : ItemBank, LogisticFit, DataFrame or path, optional
             Items to hold fixed. They set the scale, and the students' mean and SD are fitted.
         start : ItemBank, DataFrame or path, optional
             Starting values, in place of those from the proportions right.
+
+        Returns
+        -------
+        :class:`~irtlib.em.LogisticFit`
+
+        Examples
+        --------
+        A simulated class with a mean ability of 1, put on a bank's scale by ten anchors:
+
+        >>> import numpy as np
+        >>> import irtlib
+        >>> bank = irtlib.datasets.simulate_bank(30)
+        >>> truth = np.random.default_rng(1).normal(1, 1, size=2000)
+        >>> answers = irtlib.datasets.simulate_responses(bank, truth)
+        >>> fit = irtlib.TwoPL().fit(answers, anchors=bank.items[:10])
+        >>> round(fit.bank.prior.mean, 1)
+        1.0
         """
         responses = self._read(responses)
         answers, ids = Answers(responses), responses.question_ids
@@ -98,19 +116,77 @@ class LogisticModel(EMModel):
 
 
 class Rasch(LogisticModel):
-    """P = sigmoid(theta - b), with the abilities' SD fitted. Takes :class:`EMModel`'s settings."""
+    r"""The Rasch model, :math:`P_j(\theta) = \sigma(\theta - b_j)`.
+
+    Abilities are normal, with mean 0 and a fitted SD. It is fitted as :meth:`TwoPL.fit` describes.
+
+    Parameters
+    ----------
+    prior, accelerate, max_iterations, tolerance
+        See :class:`~irtlib.em.model.EMModel`.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> fit = irtlib.Rasch().fit(irtlib.datasets.load("lsat6"))
+    >>> fit.items["b"].round(2).tolist()
+    [-2.73, -1.0, -0.24, -1.31, -2.1]
+    >>> round(fit.bank.prior.sd, 2)
+    0.76
+    """
 
     free = slice(1, 2)
 
 
 class TwoPL(LogisticModel):
-    """P = sigmoid(a (theta - b)), with N(0, 1) abilities. Takes :class:`EMModel`'s settings."""
+    r"""The two-parameter model, :math:`P_j(\theta) = \sigma(a_j(\theta - b_j))`.
+
+    Abilities are :math:`\mathcal N(0, 1)`, unless anchors set the scale.
+
+    Parameters
+    ----------
+    prior, accelerate, max_iterations, tolerance
+        See :class:`~irtlib.em.model.EMModel`.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> fit = irtlib.TwoPL().fit(irtlib.datasets.load("lsat7"))
+    >>> fit.items[["a", "b", "a_se", "b_se"]].round(2)  # doctest: +NORMALIZE_WHITESPACE
+                    a     b  a_se  b_se
+    question_id
+    q1           1.01 -1.85  0.17  0.25
+    q2           1.08 -0.75  0.17  0.11
+    q3           1.58 -1.10  0.26  0.11
+    q4           0.79 -0.62  0.13  0.13
+    q5           0.76 -2.47  0.15  0.42
+    """
 
     free = slice(0, 2)
 
 
 class ThreePL(LogisticModel):
-    """P = c + (1 - c) sigmoid(a (theta - b)). Without a prior it often does not converge."""
+    r"""The three-parameter model, with a floor for guessing.
+
+    Here :math:`P_j(\theta) = c_j + (1 - c_j)\,\sigma(a_j(\theta - b_j))`. It needs thousands of
+    students, and without a prior it often does not converge. See :meth:`TwoPL.fit`.
+
+    Parameters
+    ----------
+    prior, accelerate, max_iterations, tolerance
+        See :class:`~irtlib.em.model.EMModel`.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> fit = irtlib.ThreePL().fit(irtlib.datasets.load("ecpe"))
+    >>> fit.items[["a", "b", "c"]].head(3).round(1)  # doctest: +NORMALIZE_WHITESPACE
+                   a    b    c
+    question_id
+    q01          0.8 -1.3  0.3
+    q02          0.7 -1.8  0.3
+    q03          1.3  0.5  0.3
+    """
 
     free = slice(0, 3)
 

@@ -16,7 +16,7 @@ from irtlib.responses import Responses
 
 @dataclass(kw_only=True)
 class EMModel:
-    """A model fitted by marginal maximum likelihood.
+    """The settings of every model that is fitted by EM. See "The EM algorithm".
 
     Parameters
     ----------
@@ -26,8 +26,20 @@ class EMModel:
     accelerate : bool
         False is plain EM, which reaches the same answer in many more steps.
     max_iterations : int
+        A fit that needs more steps than this warns, and has ``converged == False``.
     tolerance : float
         Stop when every parameter is within about this distance of its limit.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> lsat = irtlib.datasets.load("lsat7")
+    >>> quick = irtlib.TwoPL(prior=None).fit(lsat)
+    >>> plain = irtlib.TwoPL(prior=None, accelerate=False).fit(lsat)
+    >>> round(quick.log_likelihood, 1), round(plain.log_likelihood, 1)
+    (-2658.8, -2658.8)
+    >>> len(quick.history) < len(plain.history)
+    True
     """
 
     prior: str | None = "learned"

@@ -17,7 +17,7 @@ from irtlib.sparse.posterior import Normals, count_answers, infer_abilities, pre
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparseFit(Fit):
-    """A fitted :class:`BayesianTwoPL`, :class:`Factorization` or :class:`Hierarchical`.
+    r"""What the three Pyro models return. It is a :class:`~irtlib.Fit`.
 
     Attributes
     ----------
@@ -31,11 +31,24 @@ class SparseFit(Fit):
     scales : DataFrame
         The prior SD of ``beta`` and of each loading, for the free part and each feature block.
     theta : pair of arrays
-        The guide's means and variances of each theta_i. The last row is the prior, for unseen ids.
+        The guide's means and variances of each :math:`\boldsymbol\theta_i`. The last row is the
+        prior, for unseen ids.
     item : pair of arrays
-        Likewise, of each (beta_j, delta_j).
+        Likewise, of each :math:`(\beta_j, \boldsymbol\delta_j)`.
     question_ids : Index
         The rows of ``item``: the questions of the log, then those known only by their features.
+
+    Examples
+    --------
+    Averaging over the posterior draws predictions towards one half:
+
+    >>> import irtlib
+    >>> log = irtlib.datasets.simulate_log(300, 60, 30).responses
+    >>> fit = irtlib.BayesianTwoPL().fit(log)
+    >>> fit.dims, fit.loadings.columns.tolist()
+    (1, ['beta', 'delta_1'])
+    >>> print(fit.predict(log).std() < fit.predict(log, plug_in=True).std())
+    True
     """
 
     kind: ClassVar[str] = "sparse"
@@ -75,11 +88,22 @@ class SparseFit(Fit):
         return ItemBank(self.items[["a", "b"]])
 
     def predict(self, pairs: Any, plug_in: bool = False) -> np.ndarray:
-        """P(correct) for each row of student_id, question_id, in the same order.
+        """P(correct), averaged over the posterior.
 
-        The probability is averaged over the posterior; ``plug_in=True`` uses the posterior means
-        instead, which is overconfident. An unseen student or question gets the prior's
-        prediction, from the question's features if it has any, with a warning.
+        An unseen student or question gets the prior's prediction, from the question's features if
+        it has any, with a warning.
+
+        Parameters
+        ----------
+        pairs : Responses, DataFrame or path
+            Rows of student_id and question_id.
+        plug_in : bool
+            Use the posterior means instead of averaging, which is overconfident.
+
+        Returns
+        -------
+        array
+            One probability for each row, in the same order.
         """
         student, question = self._locate(pairs, self.question_ids)
         return self._predict(student, question, plug_in)
@@ -90,11 +114,11 @@ class SparseFit(Fit):
         return predictive(self.theta, self.item, student, question, plug_in)
 
     def score(self, responses: Any) -> pd.DataFrame:
-        """A table like ``students`` for new responses, with the items held fixed."""
+        """Like ``students``, for new responses. See :meth:`irtlib.Fit.score`."""
         return score_students(read_responses(responses), self.item, self.question_ids)[0]
 
     def with_students(self, responses: Any) -> Self:
-        """The same items with these students instead, so that they can be predicted."""
+        """A copy that predicts for other students. See :meth:`irtlib.Fit.with_students`."""
         table, theta = score_students(read_responses(responses), self.item, self.question_ids)
         return replace(self, students=table, theta=with_prior(theta))
 

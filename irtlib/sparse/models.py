@@ -17,8 +17,10 @@ from irtlib.sparse.fit import SparseFit
 
 
 class Factorization:
-    """P(y_ij = 1) = sigmoid(<theta_i, delta_j> - beta_j), as in the chapter on factorization.
+    r"""Several abilities for each student. See "Factorization".
 
+    The chance of a right answer is
+    :math:`\sigma(\langle \boldsymbol\theta_i, \boldsymbol\delta_j \rangle - \beta_j)`.
     The first dimension is general ability: its loadings share a positive mean. The loadings of
     the others have mean zero and a learned scale, which shrinks away those that are not needed.
 
@@ -32,6 +34,15 @@ class Factorization:
         The most passes over the log. Training normally stops by itself well before.
     batch_size : int
         Answers per minibatch, roughly. A smaller log is one batch.
+
+    Examples
+    --------
+    Offered four dimensions for a simulated log of two skills, it keeps two:
+
+    >>> import irtlib
+    >>> log = irtlib.datasets.simulate_log(600, 60, 60, n_skills=2)
+    >>> irtlib.Factorization(dims=4).fit(log.responses).dims
+    2
     """
 
     item_features: pd.DataFrame | None = None
@@ -66,18 +77,24 @@ class Factorization:
         Parameters
         ----------
         responses : Responses, DataFrame or path
+            The log.
         seed : int
             One seed gives one result.
         validation : Responses, DataFrame or path, optional
             Held-out answers. Training stops when their log loss stops falling, and keeps the
             best state. Without them it stops when the ELBO is flat.
         device : {"cpu", "cuda"}
+            Where torch works.
         progress : bool, optional
             Show a progress bar. By default, in a terminal or a notebook, but not under pytest
             or when the environment has ``IRTLIB_PROGRESS=0``.
         checkpoint : function, optional
             Called as ``checkpoint(step, fit)`` with the fit so far, at steps 1, 2 and 5 and
             every tenth step.
+
+        Returns
+        -------
+        :class:`~irtlib.sparse.SparseFit`
         """
         responses = read_responses(responses)
         validation = None if validation is None else read_responses(validation)
@@ -106,17 +123,27 @@ class Factorization:
 
 
 class BayesianTwoPL(Factorization):
-    """P(y_ij = 1) = sigmoid(alpha_j (theta_i - beta_j)), as in the chapter on sparse logs.
+    r"""The two-parameter model, :math:`\sigma(a_j(\theta_i - b_j))`, by variational inference.
 
-    This is :class:`Factorization` in one dimension, with loading alpha_j and intercept
-    alpha_j beta_j, and it takes the same ``prior``, ``max_steps`` and ``batch_size``.
+    This is :class:`Factorization` in one dimension, with the loading :math:`a_j` and the intercept
+    :math:`\beta_j = a_j b_j`. See "The two-parameter model on a sparse log".
+
+    Parameters
+    ----------
+    dims : int
+        Always 1.
+    **options
+        ``prior``, ``max_steps`` and ``batch_size``, as for :class:`Factorization`.
 
     Examples
     --------
-    ::
+    Its abilities agree with those from EM:
 
-        fit = irtlib.BayesianTwoPL().fit(irtlib.datasets.load("timss11"))
-        fit.items[["a", "b"]]
+    >>> import irtlib
+    >>> log = irtlib.datasets.simulate_log(300, 60, 30).responses
+    >>> by_svi, by_em = irtlib.BayesianTwoPL().fit(log), irtlib.TwoPL().fit(log)
+    >>> print(by_svi.students["theta"].corr(by_em.students["theta"]) > 0.99)
+    True
     """
 
     def __init__(self, dims: int = 1, **options: Any) -> None:
@@ -126,19 +153,30 @@ class BayesianTwoPL(Factorization):
 
 
 class Hierarchical(Factorization):
-    """:class:`Factorization` with (beta_j, delta_j) = a free vector + H X_j for each feature block.
+    r""":class:`Factorization`, with questions built partly from their features.
 
-    Each part has its own learned scale in each dimension, so a dimension can belong to one block
-    alone, to the free vector alone, or to several. A question that nobody has answered is
-    predicted from its features. See the chapter on item features.
+    :math:`(\beta_j, \boldsymbol\delta_j)` is a free vector plus :math:`\mathbf H \mathbf x_j` for
+    each block of features. Each part has its own learned scale in each dimension, so a dimension
+    can belong to one block alone, to the free vector alone, or to several. A question that nobody
+    has answered is predicted from its features. See "Item features and new questions".
 
     Parameters
     ----------
     item_features : DataFrame or path
         ``question_id`` and the features. Each text column is a block of categories or of
         ``;``-separated tags; the numeric columns together are one more block.
-    dims, prior, max_steps, batch_size
-        As for :class:`Factorization`.
+    dims : int
+        The most dimensions to use.
+    **options
+        ``prior``, ``max_steps`` and ``batch_size``, as for :class:`Factorization`.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> log = irtlib.datasets.simulate_log(300, 60, 30)
+    >>> fit = irtlib.Hierarchical(log.item_features, dims=1).fit(log.responses)
+    >>> fit.scales.index.tolist()
+    ['(free)', 'topic', 'tags']
     """
 
     def __init__(self, item_features: Any, dims: int = 32, **options: Any) -> None:

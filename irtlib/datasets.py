@@ -25,10 +25,17 @@ def load(name: str) -> Responses | pd.DataFrame:
         DataFrame with one row for each question: "timss11_items" (item features), "ecpe_q" or
         "fraction_subtraction_q" (Q-matrices).
 
+    Returns
+    -------
+    Responses or DataFrame
+
     Examples
     --------
-    >>> load("lsat6")
+    >>> import irtlib
+    >>> irtlib.datasets.load("lsat6")
     <Responses: 5,000 answers by 1,000 students to 5 questions>
+    >>> irtlib.datasets.load("ecpe_q").shape
+    (28, 4)
     """
     if name not in RESPONSES + TABLES:
         known = some(RESPONSES + TABLES, 20)

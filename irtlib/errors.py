@@ -5,11 +5,25 @@ from collections.abc import Iterable
 
 
 class DataError(ValueError):
-    """The input cannot be used; the message names the cause."""
+    """The input cannot be used; the message names the cause.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> issubclass(irtlib.DataError, ValueError)
+    True
+    """
 
 
 class IrtWarning(UserWarning):
-    """The result stands, but needs care; the message says why."""
+    """The result stands, but needs care; the message says why.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> issubclass(irtlib.IrtWarning, UserWarning)
+    True
+    """
 
 
 def warn(message: str) -> None:

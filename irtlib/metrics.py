@@ -16,6 +16,22 @@ def auc(correct: ArrayLike, probability: ArrayLike) -> float:
     """The chance that a right answer has a higher p than a wrong one. A tie counts half.
 
     It is NaN, with a warning, unless there are both right and wrong answers.
+
+    Parameters
+    ----------
+    correct : array of 0 and 1
+    probability : array
+        The predicted P(correct) of each answer.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> round(irtlib.metrics.auc([1, 0, 1, 0], [0.9, 0.6, 0.5, 0.2]), 3)
+    0.75
     """
     y, p = _checked(correct, probability)
     right, wrong = np.sort(p[y]), np.sort(p[~y])
@@ -27,24 +43,93 @@ def auc(correct: ArrayLike, probability: ArrayLike) -> float:
 
 
 def surprise(correct: ArrayLike, probability: ArrayLike) -> np.ndarray:
-    """Minus the log of the probability given to each answer, in nats."""
+    """Minus the log of the probability given to each answer, in nats.
+
+    Parameters
+    ----------
+    correct : array of 0 and 1
+    probability : array
+        The predicted P(correct) of each answer.
+
+    Returns
+    -------
+    ndarray
+        One number for each answer.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.metrics.surprise([1, 0], [0.9, 0.9]).round(3).tolist()
+    [0.105, 2.303]
+    """
     y, p = _checked(correct, probability)
     return -np.log(np.maximum(np.where(y, p, 1 - p), SMALLEST_PROBABILITY))
 
 
 def log_loss(correct: ArrayLike, probability: ArrayLike) -> float:
-    """The mean of -[y log p + (1 - y) log(1 - p)]. Predicting one half gives log 2 = 0.693."""
+    """The mean of -[y log p + (1 - y) log(1 - p)]. Predicting one half gives log 2 = 0.693.
+
+    Parameters
+    ----------
+    correct : array of 0 and 1
+    probability : array
+        The predicted P(correct) of each answer.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> round(irtlib.metrics.log_loss([1, 0, 1, 0], [0.9, 0.6, 0.5, 0.2]), 3)
+    0.484
+    """
     return float(surprise(correct, probability).mean())
 
 
 def accuracy(correct: ArrayLike, probability: ArrayLike) -> float:
-    """The share of answers foretold by guessing "right" when p is at least one half."""
+    """The share of answers foretold by guessing "right" when p is at least one half.
+
+    Parameters
+    ----------
+    correct : array of 0 and 1
+    probability : array
+        The predicted P(correct) of each answer.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> round(irtlib.metrics.accuracy([1, 0, 1, 0], [0.9, 0.6, 0.5, 0.2]), 3)
+    0.75
+    """
     y, p = _checked(correct, probability)
     return float(np.mean((p >= 0.5) == y))
 
 
 def brier(correct: ArrayLike, probability: ArrayLike) -> float:
-    """The mean of (y - p)² (Brier, 1950)."""
+    """The mean of (y - p)² (Brier, 1950).
+
+    Parameters
+    ----------
+    correct : array of 0 and 1
+    probability : array
+        The predicted P(correct) of each answer.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> round(irtlib.metrics.brier([1, 0, 1, 0], [0.9, 0.6, 0.5, 0.2]), 3)
+    0.165
+    """
     y, p = _checked(correct, probability)
     return float(np.mean((y - p) ** 2))
 
@@ -53,6 +138,26 @@ def calibration(correct: ArrayLike, probability: ArrayLike, bins: int = 10) -> p
     """Mean ``predicted`` and ``observed`` success, and ``n``, in equal-width bins of p.
 
     A bin includes its lower edge, and the last includes 1. Empty bins are left out.
+
+    Parameters
+    ----------
+    correct : array of 0 and 1
+    probability : array
+        The predicted P(correct) of each answer.
+    bins : int
+        The number of bins, of equal width.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by the number of the bin, from 0.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> table = irtlib.metrics.calibration([1, 0, 1, 0], [0.9, 0.6, 0.5, 0.2], bins=2)
+    >>> table.round(2).to_dict("list")
+    {'predicted': [0.2, 0.67], 'observed': [0.0, 0.67], 'n': [1, 3]}
     """
     y, p = _checked(correct, probability)
     if bins < 1:
@@ -66,13 +171,49 @@ def calibration(correct: ArrayLike, probability: ArrayLike, bins: int = 10) -> p
 
 
 def ece(correct: ArrayLike, probability: ArrayLike, bins: int = 10) -> float:
-    """Expected calibration error: the bins' distance of observed from predicted, weighted by n."""
+    """Expected calibration error: the bins' distance of observed from predicted, weighted by n.
+
+    Parameters
+    ----------
+    correct : array of 0 and 1
+    probability : array
+        The predicted P(correct) of each answer.
+    bins : int
+        The number of bins, of equal width.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> round(irtlib.metrics.ece([1, 0, 1, 0], [0.9, 0.6, 0.5, 0.2], bins=2), 3)
+    0.05
+    """
     table = calibration(correct, probability, bins)
     return float(np.average(abs(table["observed"] - table["predicted"]), weights=table["n"]))
 
 
 def summary(correct: ArrayLike, probability: ArrayLike) -> pd.Series:
-    """All five measures: auc, log_loss, accuracy, brier and ece."""
+    """All five measures: auc, log_loss, accuracy, brier and ece.
+
+    Parameters
+    ----------
+    correct : array of 0 and 1
+    probability : array
+        The predicted P(correct) of each answer.
+
+    Returns
+    -------
+    Series
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.metrics.summary([1, 0, 1, 0], [0.9, 0.6, 0.4, 0.1]).round(3).to_dict()
+    {'auc': 0.75, 'log_loss': 0.511, 'accuracy': 0.5, 'brier': 0.185, 'ece': 0.35}
+    """
     y, p = _checked(correct, probability)
     measures = (auc, log_loss, accuracy, brier, ece)
     return pd.Series({measure.__name__: measure(y, p) for measure in measures})
@@ -81,7 +222,22 @@ def summary(correct: ArrayLike, probability: ArrayLike) -> pd.Series:
 def clustered_se(values: ArrayLike, cluster: ArrayLike) -> float:
     """The standard error of the mean of `values`, when those in a cluster may be correlated.
 
-    `cluster` labels each value, usually by its student. The error is NaN for a single cluster.
+    Parameters
+    ----------
+    values : array
+    cluster : array
+        A label for each value, usually its student.
+
+    Returns
+    -------
+    float
+        NaN if there is a single cluster.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.metrics.clustered_se([1, 1, 0, 0], ["ana", "ana", "bo", "bo"])
+    0.5
     """
     centred = np.asarray(values, dtype=float) - np.mean(np.asarray(values))
     totals = np.bincount(pd.factorize(pd.Series(cluster))[0], centred)

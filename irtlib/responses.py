@@ -10,15 +10,36 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Responses:
-    """One entry per answer. Make one with :func:`irtlib.read_responses`."""
+    """One entry per answer. Make one with :func:`irtlib.read_responses`.
 
-    student_ids: pd.Index  # text, in order of first appearance; some may have no answers
+    Attributes
+    ----------
+    student_ids, question_ids : Index
+        The ids as text, in order of first appearance. Some may have no answers.
+    student, question : ndarray of int32
+        Each answer's position in those ids.
+    correct : ndarray of int8
+        1 or 0.
+    extra : DataFrame
+        Any other columns, such as ``time``, row for row.
+    notes : tuple of str
+        What was read and what was dropped, in plain words.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.read_responses([[1, 0], [None, 1]])
+    >>> len(responses), responses.student.tolist(), responses.correct.tolist()
+    (3, [0, 0, 1], [1, 0, 1])
+    """
+
+    student_ids: pd.Index
     question_ids: pd.Index
-    student: np.ndarray  # int32 position in student_ids, for each answer
-    question: np.ndarray  # int32 position in question_ids
-    correct: np.ndarray  # int8, 1 or 0
-    extra: pd.DataFrame = field(default_factory=pd.DataFrame)  # other columns, row for row
-    notes: tuple[str, ...] = ()  # what was read and what was dropped, in plain words
+    student: np.ndarray
+    question: np.ndarray
+    correct: np.ndarray
+    extra: pd.DataFrame = field(default_factory=pd.DataFrame)
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.correct)
@@ -30,7 +51,16 @@ class Responses:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """The columns student_id, question_id and correct, and any others that were kept."""
+        """The columns student_id, question_id and correct, and any others that were kept.
+
+        Examples
+        --------
+        >>> import irtlib
+        >>> irtlib.read_responses([[1, 0]]).to_frame()
+          student_id question_id  correct
+        0          0           0        1
+        1          0           1        0
+        """
         return pd.DataFrame(
             {
                 "student_id": self.student_ids.take(self.student),
@@ -41,13 +71,36 @@ class Responses:
         )
 
     def to_wide(self) -> pd.DataFrame:
-        """A students x questions table, with NaN where a question was not presented."""
+        """A students x questions table, with NaN where a question was not presented.
+
+        Examples
+        --------
+        >>> import irtlib
+        >>> irtlib.read_responses([[1, 0], [None, 1]]).to_wide().to_numpy().tolist()
+        [[1.0, 0.0], [nan, 1.0]]
+        """
         table = np.full((len(self.student_ids), len(self.question_ids)), np.nan)
         table[self.student, self.question] = self.correct
         return pd.DataFrame(table, index=self.student_ids, columns=self.question_ids)
 
     def take(self, rows: np.ndarray) -> Responses:
-        """The answers picked by a mask or by positions, with only the ids that they use."""
+        """The answers picked by a mask or by positions, with only the ids that they use.
+
+        Parameters
+        ----------
+        rows : array of bool or of int
+
+        Returns
+        -------
+        Responses
+
+        Examples
+        --------
+        >>> import irtlib
+        >>> responses = irtlib.datasets.load("lsat7")
+        >>> responses.take(responses.question < 2)
+        <Responses: 2,000 answers by 1,000 students to 2 questions>
+        """
         student, students = pd.factorize(self.student[rows])
         question, questions = pd.factorize(self.question[rows])
         extra = self.extra.iloc[rows].reset_index(drop=True) if self.extra.size else pd.DataFrame()

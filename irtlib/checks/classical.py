@@ -24,7 +24,23 @@ def _tally(position: np.ndarray, correct: np.ndarray, ids: pd.Index) -> pd.DataF
 
 
 def raw_scores(responses: Any) -> pd.DataFrame:
-    """Each student's number of answers ``n``, number ``right`` and ``proportion`` right."""
+    """Each student's number of answers ``n``, number ``right`` and ``proportion`` right.
+
+    Parameters
+    ----------
+    responses : Responses, DataFrame or path
+
+    Returns
+    -------
+    DataFrame
+        By student.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.checks.raw_scores([[1, 0], [None, 1]]).to_dict("list")
+    {'n': [2, 1], 'right': [1, 1], 'proportion': [0.5, 1.0]}
+    """
     data = read_responses(responses)
     return _tally(data.student, data.correct, data.student_ids)
 
@@ -51,6 +67,22 @@ def item_statistics(responses: Any) -> pd.DataFrame:
     The item-rest correlation is Pearson's, between the answer and the student's score on the
     other questions. On a sparse log that score allows for which questions the student met, and
     students with few other answers count for less. It is NaN if either side does not vary.
+
+    Parameters
+    ----------
+    responses : Responses, DataFrame or path
+
+    Returns
+    -------
+    DataFrame
+        By question.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> table = irtlib.checks.item_statistics(irtlib.datasets.load("lsat7"))
+    >>> table["item_rest"].round(2).tolist()
+    [0.25, 0.25, 0.31, 0.22, 0.17]
     """
     data = read_responses(responses)
     rest, weight = rest_scores(data)
@@ -69,11 +101,23 @@ def item_statistics(responses: Any) -> pd.DataFrame:
 def distractors(responses: Any) -> pd.DataFrame:
     """Who chose each option, for responses that were scored by a key.
 
+    Parameters
+    ----------
+    responses : Responses
+        Read with ``key=``.
+
     Returns
     -------
     DataFrame
         By question_id and choice: whether it is the ``key``, the ``n`` and ``share`` of students
         who chose it, and their mean proportion right on the ``rest`` of the test.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.read_responses([["A", "C"], ["A", "D"], ["B", "D"]], key="AC")
+    >>> irtlib.checks.distractors(responses).loc["0", "n"].to_dict()
+    {'A': 2, 'B': 1}
     """
     data = read_responses(responses)
     if "choice" not in data.extra:
@@ -94,7 +138,22 @@ def distractors(responses: Any) -> pd.DataFrame:
 
 
 def alpha(responses: Any) -> float:
-    """Cronbach's alpha (KR-20) of the raw score; NaN unless all took the same questions."""
+    """Cronbach's alpha (KR-20) of the raw score; NaN unless all took the same questions.
+
+    Parameters
+    ----------
+    responses : Responses, DataFrame or path
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> round(irtlib.checks.alpha(irtlib.datasets.load("lsat7")), 2)
+    0.45
+    """
     data = read_responses(responses)
     students = raw_scores(data).query("n > 0")
     p = _tally(data.question, data.correct, data.question_ids)["proportion"].dropna()
@@ -108,7 +167,24 @@ def reliability(students: pd.DataFrame) -> float:
     """The share of the variance of ability that the EAP estimates recover.
 
     Var(theta) = Var(EAP) + mean(se^2), by the law of total variance; this is the first term's
-    share. `students` is ``fit.students``; those with no answers are left out.
+    share.
+
+    Parameters
+    ----------
+    students : DataFrame
+        ``fit.students``, with ``theta``, ``se`` and ``n``. Those with no answers are left out.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.datasets.load("lsat7")
+    >>> fit = irtlib.TwoPL().fit(responses)
+    >>> round(irtlib.checks.reliability(fit.students), 2)
+    0.45
     """
     seen = students[students["n"] > 0]
     signal = seen["theta"].var(ddof=0)

@@ -144,6 +144,14 @@ def item_fit(bank: Bank, responses: Any) -> pd.DataFrame:
     DataFrame
         By question: ``n``, ``chi_square``, ``df``, ``p_value`` (NaN where the answers are too
         few to test) and ``rmsd``, the typical gap between observed and expected proportions.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.datasets.load("lsat7")
+    >>> fit = irtlib.TwoPL().fit(responses)
+    >>> irtlib.checks.item_fit(fit.bank, responses)["p_value"].gt(0.01).tolist()
+    [True, True, True, True, True]
     """
     return Comparison(bank, responses).test()
 
@@ -153,5 +161,24 @@ def observed_curves(bank: Bank, responses: Any) -> pd.DataFrame:
 
     A group's ``position`` is its mean ability on the other questions, or for a diagnostic bank
     its mean predicted probability. The index is the question, once for each group.
+
+    Parameters
+    ----------
+    bank : ItemBank or DiagnosticBank
+        Usually ``fit.bank``.
+    responses : Responses, DataFrame or path
+
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.datasets.load("lsat7")
+    >>> fit = irtlib.TwoPL().fit(responses)
+    >>> groups = irtlib.checks.observed_curves(fit.bank, responses).loc["q3"]
+    >>> groups["observed"].iloc[[0, -1]].round(1).tolist()  # the weakest and the strongest
+    [0.5, 0.9]
     """
     return Comparison(bank, responses).curves()

@@ -72,12 +72,31 @@ def local_dependence(
 ) -> pd.DataFrame:
     """Yen's Q3: the correlation of two questions' residuals (chapter: Calibrating a real test).
 
+    Parameters
+    ----------
+    bank : ItemBank or DiagnosticBank
+        Usually ``fit.bank``.
+    responses : Responses, DataFrame or path
+    min_students : int
+        The fewest who must have answered both questions of a pair.
+    max_questions, max_students : int
+        Only the most answered questions are read, and the students who answered most of those.
+
     Returns
     -------
     DataFrame
         One row per pair that `min_students` answered, most dependent first: the ids ``first``
         and ``second``, ``n``, ``q3`` and its ``excess`` over the mean Q3. That mean is below
         zero even if the model holds, since ability is estimated from the same answers.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.datasets.load("lsat7")
+    >>> fit = irtlib.TwoPL().fit(responses)
+    >>> pairs = irtlib.checks.local_dependence(fit.bank, responses)
+    >>> len(pairs), round(float(pairs["q3"].mean()), 1)
+    (10, -0.1)
     """
     core = Core(bank, responses, max_questions, max_students)
     residuals, seen = core.residuals(core.right), core.seen
@@ -111,12 +130,33 @@ def dimensionality(
     eigenvalue of their correlation matrix. "Large" is judged against answers simulated from the
     bank with the same pattern of missing answers (chapter: Calibrating a real test).
 
+    Parameters
+    ----------
+    bank : ItemBank or DiagnosticBank
+        Usually ``fit.bank``.
+    responses : Responses, DataFrame or path
+    replicates : int
+        The number of simulated data sets.
+    seed : int
+        One seed gives one result.
+    max_questions, max_students : int
+        Only the most answered questions are read, and the students who answered most of those.
+
     Returns
     -------
     DataFrame
         For the ten largest eigenvalues, by rank: ``observed``, and the mean (``simulated``) and
         the ``highest`` over the replicates. If the model holds, the first exceeds ``highest``
         about once in ``replicates + 1`` data sets.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.datasets.load("lsat7")
+    >>> fit = irtlib.TwoPL().fit(responses)
+    >>> first = irtlib.checks.dimensionality(fit.bank, responses).loc[1]
+    >>> bool(first["observed"] < 1.1 * first["simulated"])
+    True
     """
     core, rng = Core(bank, responses, max_questions, max_students), np.random.default_rng(seed)
     simulated = np.array([core.eigenvalues(core.simulate(rng)) for _ in range(replicates)])

@@ -33,6 +33,13 @@ class QuestionMean:
 
     The rates have a beta prior, whose size is chosen by marginal likelihood. Raw rates would be
     too easy to beat: on a sparse log they can predict worse than a constant.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> fit = irtlib.experiment.QuestionMean().fit(irtlib.datasets.load("lsat7"))
+    >>> fit.items["p"].round(2).tolist()
+    [0.83, 0.66, 0.77, 0.61, 0.84]
     """
 
     def fit(self, responses: Any, *, seed: int = 0) -> QuestionMeanFit:

@@ -39,6 +39,16 @@ class Curve:
         A row for each model and x, with the number of answers ``n`` and the measures.
     predictions : DataFrame
         What the table was computed from: model, x, student_id, question_id, correct, probability.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> train, valid, test = irtlib.split(irtlib.datasets.load("lsat7"))
+    >>> curve = irtlib.experiment.data_size_curve(irtlib.Rasch(), train, test, [0.5, 1])
+    >>> curve.label
+    'Answers in the training set'
+    >>> irtlib.experiment.Curve.join({"a": curve, "b": curve}).table["model"].tolist()
+    ['a', 'a', 'b', 'b']
     """
 
     x: str
@@ -62,9 +72,30 @@ class Curve:
 def training_curve(
     model: Any, train: Any, test: Any, *, validation: Any = None, **options: Any
 ) -> tuple[Fit, Curve]:
-    """Fit a Pyro model, and predict `test` at each checkpoint. Returns the fit and the curve.
+    """Fit a Pyro model, and predict `test` at each checkpoint.
 
-    Only `validation` decides when to stop. `options`, such as ``seed``, go to ``model.fit``.
+    Parameters
+    ----------
+    model : BayesianTwoPL, Factorization or Hierarchical
+    train, test : Responses, DataFrame or path
+    validation : Responses, DataFrame or path, optional
+        It alone decides when to stop.
+    **options
+        For ``model.fit``, such as ``seed``.
+
+    Returns
+    -------
+    fit : Fit
+    curve : Curve
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> train, valid, test = irtlib.split(irtlib.datasets.load("lsat7"))
+    >>> model = irtlib.BayesianTwoPL()
+    >>> fit, curve = irtlib.experiment.training_curve(model, train, test, validation=valid)
+    >>> curve.table.columns.tolist()
+    ['model', 'step', 'n', 'auc', 'log_loss', 'accuracy', 'brier', 'ece']
     """
     test, points = read_responses(test), []
 
@@ -87,8 +118,33 @@ def data_size_curve(
 ) -> Curve:
     """Refit on nested random shares of the training answers, and predict the same `test`.
 
-    `full_fit`, if given, saves the refit at share 1. `options`, such as ``validation``, go to
-    the fit of a Pyro model.
+    Parameters
+    ----------
+    model
+        Any unfitted model.
+    train, test : Responses, DataFrame or path
+    shares : sequence of float
+        Each above 0 and at most 1.
+    full_fit : Fit, optional
+        The fit to all of `train`, which saves making it again.
+    seed : int
+        One seed gives one result.
+    **options
+        For the fit of a Pyro model, such as ``validation``.
+
+    Returns
+    -------
+    Curve
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> train, valid, test = irtlib.split(irtlib.datasets.load("lsat7"))
+    >>> curve = irtlib.experiment.data_size_curve(irtlib.Rasch(), train, test, [0.25, 1])
+    >>> curve.table[["training_answers", "log_loss"]].round(2)
+       training_answers  log_loss
+    0              1000      0.53
+    1              4000      0.52
     """
     train, test = read_responses(train), read_responses(test)
     if not len(shares) or not all(0 < share <= 1 for share in shares):
@@ -115,8 +171,27 @@ def answers_seen_curve(
 
     Parameters
     ----------
+    fit : Fit
+    train, test : Responses, DataFrame or path
     counts : sequence of int, optional
         The values of k. By default 0, 1, 2, 4, ..., as far as most test answers allow.
+    seed : int
+        One seed gives one result.
+
+    Returns
+    -------
+    Curve
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> train, valid, test = irtlib.split(irtlib.datasets.load("lsat7"))
+    >>> fit = irtlib.Rasch().fit(train)
+    >>> curve = irtlib.experiment.answers_seen_curve(fit, train, test, [0, 3])
+    >>> curve.table[["answers_seen", "log_loss"]].round(2)
+       answers_seen  log_loss
+    0             0      0.53
+    1             3      0.52
     """
     train, test = read_responses(train), read_responses(test)
     own = train.student_ids.isin(test.student_ids)[train.student]
@@ -151,8 +226,26 @@ def answers_seen_curve(
 def practice_curve(fit: Fit, test: Any) -> Curve:
     """Observed and predicted success by practice opportunity: they part if students learn.
 
-    `test` needs the column that :func:`with_opportunity` adds. The table pools opportunities into
-    bins that start at 1, 2, 3, 4, 6, 8, 12, ..., and ``se`` is that of observed - predicted.
+    Parameters
+    ----------
+    fit : Fit
+    test : Responses
+        With the column that :func:`with_opportunity` adds.
+
+    Returns
+    -------
+    Curve
+        Its table pools opportunities into bins that start at 1, 2, 3, 4, 6, 8, 12, ..., and ``se``
+        is the standard error of observed - predicted.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> log = irtlib.experiment.with_opportunity(irtlib.datasets.load("lsat7"))
+    >>> train, valid, test = irtlib.split(log)
+    >>> curve = irtlib.experiment.practice_curve(irtlib.Rasch().fit(train), test)
+    >>> curve.table["opportunity"].tolist()
+    [1, 2, 3, 4]
     """
     test = read_responses(test)
     if "opportunity" not in test.extra:

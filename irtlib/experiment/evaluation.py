@@ -19,6 +19,23 @@ def evaluate(fit: Fit, test: Any) -> pd.Series:
 
     Every answer counts. A student or a question that the fit has not seen gets the prior's
     prediction, with a warning.
+
+    Parameters
+    ----------
+    fit : Fit
+    test : Responses, DataFrame or path
+
+    Returns
+    -------
+    Series
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> train, valid, test = irtlib.split(irtlib.datasets.load("ecpe"))
+    >>> measures = irtlib.evaluate(irtlib.Rasch().fit(train), test)
+    >>> measures[["auc", "log_loss"]].round(2).to_dict()
+    {'auc': 0.75, 'log_loss': 0.51}
     """
     test = read_responses(test)
     return metrics.summary(test.correct, fit.predict(test))

@@ -14,8 +14,25 @@ from irtlib.responses import Responses
 def with_opportunity(responses: Any, topics: pd.Series | None = None) -> Responses:
     """Add the column ``opportunity``: 1 for a student's first answer, 2 for the next, and so on.
 
-    Answers are taken in order of ``time``, or of rows if there is no such column. With `topics`,
-    a Series by question_id, each topic has its own count. Call this before splitting.
+    Answers are taken in order of ``time``, or of rows if there is no such column. Call this before
+    splitting.
+
+    Parameters
+    ----------
+    responses : Responses, DataFrame or path
+    topics : Series, optional
+        Each question's topic, by question_id. Each topic then has its own count.
+
+    Returns
+    -------
+    Responses
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> log = irtlib.experiment.with_opportunity([[1, 0, 1], [None, 1, 1]])
+    >>> log.extra["opportunity"].tolist()
+    [1, 2, 3, 1, 2]
     """
     log = read_responses(responses)
     group = log.student

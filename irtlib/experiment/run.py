@@ -41,6 +41,16 @@ class Experiment:
         Each model, fitted to the training set.
     notes : tuple of str
         The sizes of the sets, and anything that was left out.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> models = {"mean": irtlib.experiment.QuestionMean(), "2PL": irtlib.TwoPL()}
+    >>> result = irtlib.experiment.run_experiment(irtlib.datasets.load("lsat7"), models=models)
+    >>> list(result.curves)
+    ['data_size', 'answers_seen', 'practice']
+    >>> list(result.tables())[:3]
+    ['metrics', 'predictions', 'curve_data_size']
     """
 
     table: pd.DataFrame
@@ -76,6 +86,7 @@ def run_experiment(
 
     Parameters
     ----------
+    responses : Responses, DataFrame or path
     item_features : DataFrame or path, optional
         As ``Hierarchical`` takes them. Without them that model is left out.
     by, fractions
@@ -85,6 +96,22 @@ def run_experiment(
         Pyro models.
     practice_by : str, optional
         A column of `item_features`, such as a topic, within which practice is counted.
+    seed : int
+        Of the split, the fits and the curves.
+    device : str
+        Where the Pyro models are trained, such as "cpu" or "cuda".
+
+    Returns
+    -------
+    Experiment
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> models = {"mean": irtlib.experiment.QuestionMean(), "2PL": irtlib.TwoPL()}
+    >>> result = irtlib.experiment.run_experiment(irtlib.datasets.load("lsat7"), models=models)
+    >>> result.table["log_loss"].round(2).to_dict()
+    {'mean': 0.53, '2PL': 0.51}
     """
     log, notes = read_responses(responses), []
     features = None if item_features is None else read_table(item_features)

@@ -41,6 +41,7 @@ def split(
 
     Parameters
     ----------
+    responses : Responses, DataFrame or path
     by : str
         ``"response"``
             Answers, at random.
@@ -56,6 +57,19 @@ def split(
             Whole students, or whole questions.
     fractions : three positive numbers that sum to 1
         The share of the units (answers, assignments, students or questions) in each set.
+    seed : int
+        One seed gives one result.
+
+    Returns
+    -------
+    train, valid, test : Responses
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> train, valid, test = irtlib.split(irtlib.datasets.load("lsat7"))
+    >>> len(train), len(valid), len(test)
+    (4000, 500, 500)
     """
     if by not in SPLITS:
         raise DataError(f"Cannot split by {by!r}. Choose from {some(SPLITS, len(SPLITS))}.")

@@ -26,6 +26,24 @@ def item_curves(bank: ItemBank, responses: Any, questions: Sequence[Any] | None 
 
     Students are grouped by their ability on the other questions. That is measured with error,
     so the bars, where the model expects the groups, lie flatter than the curve.
+
+    Parameters
+    ----------
+    bank : ItemBank
+    responses : Responses, DataFrame or path
+    questions : list of ids, optional
+        A panel is drawn for each.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.datasets.load("lsat7")
+    >>> fit = irtlib.TwoPL().fit(responses)
+    >>> irtlib.plot.item_curves(fit.bank, responses, ["q1", "q3"]).savefig("curves.png")
     """
     thetas, groups = _abilities(bank), checks.observed_curves(bank, responses)
     ids = groups.index.unique()[:6] if questions is None else [str(name) for name in questions]
@@ -47,7 +65,21 @@ def item_curves(bank: ItemBank, responses: Any, questions: Sequence[Any] | None 
 
 
 def information(bank: ItemBank) -> Any:
-    """The information of a test made of the whole bank, and the standard error that it implies."""
+    """The information of a test made of the whole bank, and the standard error that it implies.
+
+    Parameters
+    ----------
+    bank : ItemBank
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.plot.information(irtlib.datasets.simulate_bank(20)).savefig("information.png")
+    """
     thetas = _abilities(bank)
     total = fisher_information(thetas[:, None], bank.a, bank.b, bank.c).sum(axis=1)
     with panels(2, (3.5, 3)) as (figure, (left, right)):

@@ -33,7 +33,25 @@ def _looks(names: Iterable[Any]) -> dict[Any, dict[str, Any]]:
 
 
 def calibration(correct: Any, predictions: Any) -> Any:
-    """Observed against predicted proportions right, for each named array of probabilities."""
+    """Observed against predicted proportions right, for each named array of probabilities.
+
+    Parameters
+    ----------
+    correct : array of 0 and 1
+    predictions : dict or DataFrame
+        The predicted P(correct) of each answer, by the name of the model.
+
+    Returns
+    -------
+    Figure
+        A marker's area grows with the number of answers in its bin.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> app = irtlib.datasets.simulate_log(100, 50)
+    >>> figure = irtlib.plot.calibration(app.responses.correct, {"truth": app.probability})
+    """
     with panels(1, (4.6, 4.8)) as (figure, (ax,)):
         ax.plot([0, 1], [0, 1], "-", color=COLORS[7], lw=0.6)
         for name, look in _looks(predictions.keys()).items():
@@ -48,7 +66,23 @@ def calibration(correct: Any, predictions: Any) -> Any:
 
 
 def learning_curve(curve: Any) -> Any:
-    """One of an experiment's ``curves``, with a line for each model."""
+    """One of an experiment's ``curves``, with a line for each model.
+
+    Parameters
+    ----------
+    curve : Curve
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> train, valid, test = irtlib.split(irtlib.datasets.load("lsat7"))
+    >>> curve = irtlib.experiment.data_size_curve(irtlib.Rasch(), train, test, [0.5, 1])
+    >>> irtlib.plot.learning_curve(curve).savefig("curve.png")
+    """
     columns = ["predicted"] if curve.x == "opportunity" else ["log_loss", "auc"]
     looks = _looks(curve.table["model"])
     with panels(len(columns), (7.2 / len(columns), 3.6)) as (figure, axes):
@@ -74,8 +108,23 @@ def learning_curve(curve: Any) -> Any:
 def adaptive_study(table: pd.DataFrame, views: list[tuple[str, str]] | None = None) -> Any:
     """The table of :func:`irtlib.cat.compare`, with bands of two Monte Carlo standard errors.
 
-    `views` lists a (metric, by) pair for each panel. By default the panels show the error, or
-    for a diagnostic bank the recovery.
+    Parameters
+    ----------
+    table : DataFrame
+    views : list of (metric, by), optional
+        One pair for each panel. By default the error, or for a diagnostic bank the recovery.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(30)
+    >>> designs = {"fisher": irtlib.cat.Design(max_items=5)}
+    >>> table = irtlib.cat.compare(bank, designs, [-1.0, 0.0, 1.0] * 50)
+    >>> figure = irtlib.plot.adaptive_study(table, [("rmse", "position")])
     """
     if views is None and (table["metric"] == "rmse").any():
         views = [("rmse", "position"), ("rmse", "ability"), ("bias", "ability")]
@@ -97,7 +146,24 @@ def adaptive_study(table: pd.DataFrame, views: list[tuple[str, str]] | None = No
 
 
 def exposure(rates: Mapping[str, pd.Series]) -> Any:
-    """Each named ``result.exposure``, from the most used item to the least."""
+    """Each named ``result.exposure``, from the most used item to the least.
+
+    Parameters
+    ----------
+    rates : dict of Series
+        By the name of the design.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(30)
+    >>> result = irtlib.cat.simulate(bank, irtlib.cat.Design(max_items=5), [-1.0, 0.0, 1.0])
+    >>> figure = irtlib.plot.exposure({"fisher": result.exposure})
+    """
     with panels(1, (7, 3.6)) as (figure, (ax,)):
         for name, rate in rates.items():
             ax.plot(np.arange(1, len(rate) + 1), np.sort(rate)[::-1], label=literal(name))

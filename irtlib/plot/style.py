@@ -65,6 +65,14 @@ def use_style() -> None:
     """Give all later matplotlib and seaborn figures the book's style.
 
     This is the only function in irtlib that changes matplotlib's global settings.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> import matplotlib
+    >>> irtlib.plot.use_style()
+    >>> matplotlib.rcParams["axes.prop_cycle"].by_key()["color"] == irtlib.plot.COLORS
+    True
     """
     import matplotlib.pyplot as plt
 

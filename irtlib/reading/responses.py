@@ -83,8 +83,12 @@ def read_responses(
 
     Examples
     --------
-    >>> read_responses([[1, 0, None], [1, 1, 0]])
+    >>> import irtlib
+    >>> irtlib.read_responses([[1, 0, None], [1, 1, 0]])
     <Responses: 5 answers by 2 students to 3 questions>
+    >>> quiz = {"name": ["Ana", "Bo"], "q1": ["B", "A"], "q2": ["C", "C"]}
+    >>> irtlib.read_responses(quiz, key="BC").correct.tolist()
+    [1, 1, 0, 1]
     """
     if isinstance(source, Responses):
         return source
@@ -133,7 +137,11 @@ def read_pairs(
 ) -> tuple[pd.Index, pd.Index, np.ndarray, np.ndarray]:
     """Read the student and the question of every row, in order and with repeats.
 
-    The options are those of :func:`irtlib.read_responses`.
+    Parameters
+    ----------
+    source : path, DataFrame, list of pairs or Responses
+    student, question, sheet, encoding : str, optional
+        As in :func:`irtlib.read_responses`.
 
     Returns
     -------
@@ -141,6 +149,14 @@ def read_pairs(
         The distinct ids.
     student, question : array
         Each row's position in them.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> from irtlib.reading import read_pairs
+    >>> student_ids, _, student, _ = read_pairs([("ana", "q1"), ("bo", "q1"), ("ana", "q2")])
+    >>> student_ids.tolist(), student.tolist()
+    (['ana', 'bo'], [0, 1, 0])
     """
     if isinstance(source, Responses):
         return source.student_ids, source.question_ids, source.student, source.question

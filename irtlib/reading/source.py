@@ -72,14 +72,17 @@ class Source:
         self.plain_names = [plain(name) for name in self.names]
 
     def summary_rows(self) -> dict[int, int]:
-        """Rows at the top or the foot of a sheet labelled like "Total", with the label's column."""
+        """Rows at the top or the foot of a sheet labelled like "Total", with the label's column.
+
+        The fence that closes a table copied from Markdown counts as one.
+        """
         if not self.is_text:
             return {}
         edge, found = self.frame.index[:2].union(self.frame.index[-8:]), {}
         for row, cells in zip(edge, self.frame.iloc[:, :20].loc[edge].to_numpy(), strict=True):
             at, label = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, ""))
             named = SUMMARY_ROW.fullmatch(plain(label.replace("%", "percent")))
-            if named and (self.column(at) == label).sum() == 1:
+            if (named or label == "```") and (self.column(at) == label).sum() == 1:
                 found[row] = at
         return found
 

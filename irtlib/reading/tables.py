@@ -37,6 +37,13 @@ def read_table(
     -------
     DataFrame
         Indexed by text id. A file's columns of numbers are numbers, and its empty cells NaN.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> from irtlib.reading import read_table
+    >>> read_table({"Item": [7, 8], "b": [-0.5, 1.0]}, "item")["b"].to_dict()
+    {'7': -0.5, '8': 1.0}
     """
     table = Source(source, [id_column, "question_id"], sheet, encoding)
     for row, at in table.summary_rows().items():
@@ -92,6 +99,20 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front, which irtlib's
     readers take off again. Numbers are written in full.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    path : path
+        Its folder is made if need be.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> from irtlib.reading import read_table, write_table
+    >>> write_table(read_table({"question_id": ["=1+1"], "b": [0.5]}), "items.csv")
+    >>> read_table("items.csv")["b"].to_dict()
+    {'=1+1': 0.5}
     """
     table = spreadsheet_safe(frame)
     texts = [

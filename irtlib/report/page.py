@@ -58,6 +58,13 @@ def write_report(
         The page's heading, such as the name of the test.
     notes : iterable of str
         Cautions to print at the top, such as the fit's warnings.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.datasets.load("lsat7")
+    >>> fit = irtlib.TwoPL().fit(responses)
+    >>> irtlib.report.write_report(fit, responses, "report.html", title="LSAT")
     """
     page = render_report(fit, responses, title=title, notes=notes)
     with storage.whole_or_nothing(path) as scratch:
@@ -67,7 +74,25 @@ def write_report(
 def render_report(
     fit: Fit, responses: Any, *, title: str | None = None, notes: Iterable[str] = ()
 ) -> str:
-    """The page of :func:`write_report`, as text."""
+    """The page of :func:`write_report`, as text.
+
+    Parameters
+    ----------
+    fit, responses, title, notes
+        As in :func:`write_report`.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.datasets.load("lsat7")
+    >>> fit = irtlib.TwoPL().fit(responses)
+    >>> "<h1>LSAT</h1>" in irtlib.report.render_report(fit, responses, title="LSAT")
+    True
+    """
     data = read_responses(responses)
     bank, dims = general_bank(fit), getattr(fit, "dims", 1)
     questions, points = question_table(fit, bank, data)

@@ -46,6 +46,26 @@ def review_questions(fit: Fit, responses: Any) -> pd.DataFrame:
 
     It joins ``fit.items``, :func:`irtlib.checks.item_statistics` and the ``p_value`` of
     :func:`irtlib.checks.item_fit`, and adds each question's ``concern``, or "" if there is none.
+
+    Parameters
+    ----------
+    fit : Fit
+    responses : Responses, DataFrame or path
+        The responses that it was fitted to.
+
+    Returns
+    -------
+    DataFrame
+        By question.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> responses = irtlib.datasets.load("lsat7").to_wide()
+    >>> responses["q1"] = 1 - responses["q1"]  # as a wrong key would score it
+    >>> table = irtlib.report.review_questions(irtlib.TwoPL().fit(responses), responses)
+    >>> table["concern"].head(1).to_dict()
+    {'q1': 'Check the key'}
     """
     table, _ = question_table(fit, general_bank(fit), read_responses(responses))
     return table.drop(columns=["urgency", "rival"])

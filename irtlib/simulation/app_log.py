@@ -32,6 +32,13 @@ class SimulatedLog:
         True ``a`` and ``b``, and the ``skill`` (from 1) that each question tests, by id.
     probability : ndarray
         True P(correct) of each answer: no model can expect to predict better.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> app = irtlib.datasets.simulate_log(100, 50, 10)
+    >>> app.item_features.columns.tolist(), app.items.columns.tolist()
+    (['question_id', 'topic', 'tags'], ['a', 'b', 'skill'])
     """
 
     responses: Responses
@@ -63,6 +70,7 @@ def simulate_log(
 
     Parameters
     ----------
+    n_students, n_questions : int
     answers_per_student : int
         The mean number of questions served. The log keeps first attempts only, so it is shorter,
         the more so in a small bank. An unpopular question may get no answers.
@@ -72,6 +80,21 @@ def simulate_log(
         Add this many numeric features, noisy traces of each question's topic and difficulty.
     learning : float
         The gain in ability is ``learning * log(1 + earlier answers on the topic)``.
+    n_topics : int
+        The questions are divided evenly among this many topics.
+    seed : int
+        One seed gives one result.
+
+    Returns
+    -------
+    SimulatedLog
+        The responses, the item features and the truth.
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> irtlib.datasets.simulate_log(100, 50, 10)
+    <SimulatedLog: 440 answers by 100 students to 50 questions>
     """
     require_counts(1, n_students=n_students, answers_per_student=answers_per_student)
     require_counts(1, n_questions=n_questions, n_topics=n_topics, n_skills=n_skills)

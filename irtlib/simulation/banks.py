@@ -20,10 +20,24 @@ def simulate_bank(
 
     Parameters
     ----------
+    n_items : int
     guessing : bool
         Give each item a floor c ~ Beta(5, 20), of mean 0.2. Otherwise the bank is 2PL.
     n_contents : int
         Deal the items in turn to this many content areas, named area1, area2, ...
+    seed : int
+        One seed gives one result.
+
+    Returns
+    -------
+    ItemBank
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(3, guessing=True, n_contents=2)
+    >>> bank.items["content"].tolist()
+    ['area1', 'area2', 'area1']
     """
     require_counts(1, n_items=n_items)
     require_counts(0, n_contents=n_contents)
@@ -49,10 +63,24 @@ def simulate_responses(
 
     Parameters
     ----------
+    bank : ItemBank or DiagnosticBank
     truth : array
         Abilities [N] for an ItemBank, or 0/1 profiles [N, K] for a DiagnosticBank.
     answers_per_student : int, optional
         Each student gets this many different questions, at random. By default, all of them.
+    seed : int
+        One seed gives one result.
+
+    Returns
+    -------
+    Responses
+
+    Examples
+    --------
+    >>> import irtlib
+    >>> bank = irtlib.datasets.simulate_bank(50)
+    >>> irtlib.datasets.simulate_responses(bank, [-1.0, 0.0, 1.0], answers_per_student=20)
+    <Responses: 60 answers by 3 students to 50 questions>
     """
     truth = read_truth(bank, truth)
     n_items = len(bank.question_ids)

@@ -59,7 +59,18 @@ def test_adaptive_study_and_exposure():
     assert list(ax.lines[0].get_ydata()) == [0.7, 0.2, 0.1]
 
 
+def test_series_differ_by_more_than_colour():
+    names = ["QuestionMean", "first", "second"]
+    table = pd.DataFrame({"model": names, "step": 1, "log_loss": 0.5, "auc": 0.7})
+    curves = drawn(plot.learning_curve(Curve("step", table, table)))[0].lines
+    calibrations = drawn(plot.calibration([0, 1], dict.fromkeys(names, (0.2, 0.7))))[0].lines[1:]
+    for lines in (curves, calibrations):
+        assert [line.get_marker() for line in lines] == [plot.MARKERS[k] for k in (6, 0, 1)]
+        assert [line.is_dashed() for line in lines] == [True, False, True]
+
+
 def test_use_style():
     with mpl.rc_context():
+        mpl.rcdefaults()
         plot.use_style()
         assert mpl.rcParams["axes.prop_cycle"].by_key()["color"] == plot.COLORS

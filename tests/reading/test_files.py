@@ -47,6 +47,7 @@ SPELLINGS = {
     "trailing separator": lambda text: text.replace("\n", ",\n"),
     "no last newline": str.strip,
     "headings": lambda text: text.replace("student_id", "Student ID").replace("corr", "CORR"),
+    "code fence": lambda text: f"```csv\n{text}```\n",
     "totals": lambda text: text + "Total,,4\n",
 }
 

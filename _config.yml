@@ -64,7 +64,7 @@ sphinx:
         \usepackage[no-math]{fontspec}
         \setmainfont{TeX Gyre Pagella}
         \setsansfont{TeX Gyre Heros}[Scale=0.92]
-        \setmonofont{DejaVu Sans Mono}[Scale=0.85]
+        \setmonofont{DejaVu Sans Mono}[Scale=0.85, HyphenChar=None]
       maketitle: \booktitlepage
       passoptionstopackages: \PassOptionsToPackage{no-math}{fontspec}
       papersize: a4paper
@@ -73,7 +73,8 @@ sphinx:
       sphinxsetup: >-
         hmargin=2.6cm, vmargin=2.6cm, TitleColor={HTML}{222222}, InnerLinkColor={HTML}{0068A3},
         OuterLinkColor={HTML}{0068A3}, VerbatimColor={HTML}{F6F8FA}, VerbatimBorderColor={HTML}{D8DDE3},
-        verbatimhintsturnover=false
+        verbatimhintsturnover=false, TableRowColorOdd={HTML}{F3F5F7}, TableRowColorEven={HTML}{FFFFFF},
+        TableRowColorHeader={HTML}{E4EAEF}
     latex_use_xindy: false
     myst_heading_anchors: 3
     napoleon_use_ivar: true

@@ -9,6 +9,8 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx_exercise.nodes import exercise_enumerable_node, solution_node
 from sphinx_proof.nodes import NODE_TYPES, proof_node
 
+TEX_MARKUP = re.compile(r"\\[A-Za-z]+|[{}_^]")
+
 
 def latex(source: str) -> nodes.raw:
     return nodes.raw("", source + "\n", format="latex")
@@ -20,23 +22,17 @@ def every(root: nodes.Element, *kinds: type) -> list[nodes.Element]:
 
 def box(colour: str, title: list[nodes.Node], node: nodes.Element) -> list[nodes.Node]:
     """What `node` holds after its title, in the `bookbox` of book.sty."""
-    heading = nodes.paragraph("", "", latex(r"\boxtitle{%"), *title, latex("}"))
-    return [
-        latex(rf"\begin{{bookbox}}{{{colour}}}"),
-        nodes.target(ids=node["ids"]),
-        heading,
-        *node.children[1:],
-        latex(r"\end{bookbox}"),
-    ]
+    anchor = nodes.target(ids=node["ids"])
+    heading = nodes.paragraph("", "", latex(r"\boxtitle{%"), *title, anchor, latex("}"))
+    opening, closing = latex(rf"\begin{{bookbox}}{{{colour}}}"), latex(r"\end{bookbox}")
+    return [opening, heading, *node.children[1:], closing]
 
 
 def column_width(cells: tuple[str, ...]) -> float:
-    """Room for the longest word, and a little more for each line's worth of text."""
-    plain = [
-        re.sub(r"\\[A-Za-z]+|[{}_^]", "", cell) for cell in cells
-    ]  # TeX sets shorter than it reads
+    """Room for the longest word, and more for a column whose cells would take many lines."""
+    plain = [TEX_MARKUP.sub("", cell) for cell in cells]
     longest_word = max(len(word) for cell in plain for word in [*cell.split(), ""])
-    return 3 + max(longest_word, 3 * (sum(map(len, plain)) / len(plain)) ** 0.5)
+    return 3 + max(longest_word, 1.2 * max(map(len, plain)) ** 0.75)
 
 
 class PrintedBook(SphinxPostTransform):

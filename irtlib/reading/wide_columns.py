@@ -69,7 +69,8 @@ def _roles(table: Source, taken: set, needs_id: bool, keyed: bool) -> dict[str, 
             role = next((role for role, names in ROLES.items() if re.fullmatch(names, name)), None)
         if role is None:
             is_first = needs_id and not roles.keys() - {"counter", "detail"}
-            cells = table.sample(at)
+            numeric = not table.is_text and table.column(at).dtype.kind in "biuf"
+            cells = [] if numeric else table.sample(at)  # numbers hold no words
             if table.is_text and not cells and (table.column(at) == "").all():
                 role = "detail"
             elif (not keyed and _holds_words(cells)) or (is_first and _holds_ids(table, at)):

@@ -23,10 +23,15 @@ ESCAPE = re.compile(
 )
 
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+every_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 
 
 def cells(path, kind):
     return [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == kind]
+
+
+def prose(path):
+    return "\n\n".join(cell.source for cell in cells(path, "markdown"))
 
 
 def listed(entries):
@@ -78,16 +83,44 @@ def test_outputs_hold_no_error_warning_or_hidden_rows(path):
 
 
 @every_notebook
-def test_figures_have_alt_text(path):
+def test_each_figure_stands_alone_with_a_caption_and_alt_text(path):
     for cell in cells(path, "code"):
         if any("image/png" in output.get("data", {}) for output in cell.outputs):
-            alt = cell.metadata.get("mystnb", {}).get("image", {}).get("alt")
-            assert alt, f"cell {cell.execution_count}"
+            where = f"cell {cell.execution_count}"
+            options = cell.metadata.get("mystnb", {})
+            assert len(cell.outputs) == 1, f"{where}: every output would get the caption"
+            assert options.get("image", {}).get("alt"), where
+            assert options.get("figure", {}).get("caption"), where
+            assert f"{{numref}}`{options['figure']['name']}`" in prose(path), where
 
 
-@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
+@every_notebook
+def test_plotting_code_is_folded(path):
+    for cell in cells(path, "code"):
+        if "plt.show()" in cell.source:
+            assert "hide-input" in cell.metadata.get("tags", []), f"cell {cell.execution_count}"
+
+
+@every_chapter
+def test_chapter_opens_with_its_goals_and_closes_with_summary_sources_and_exercises(path):
+    opening, *sections = re.split(r"^## ", prose(path), flags=re.MULTILINE)
+    assert "{admonition} After this chapter you can" in opening
+    assert "**You need**" in opening
+    titles = [section.splitlines()[0] for section in sections]
+    assert titles[-3:] == ["Summary", "Sources", "Exercises"]
+
+
+@every_chapter
+def test_exercises_are_graded_from_easy_to_hard(path):
+    grades = re.findall(r"\{exercise(?:-start)?\} *(\w*)", prose(path))
+    order = ["Easy", "Medium", "Hard"]
+    assert set(grades) == set(order)
+    assert grades == sorted(grades, key=order.index)
+
+
+@every_chapter
 def test_chapter_has_four_exercises_each_with_a_folded_solution(path):
-    text = "\n\n".join(cell.source for cell in cells(path, "markdown"))
+    text = prose(path)
     options = r"\n(?::\w+:.*\n)*?"
     exercises = re.findall(r"\{exercise(?:-start)?\}.*" + options + r":label: *(\S+)", text)
     folded = re.findall(r"\{solution(?:-start)?\} *(\S+)" + options + r":class:.*dropdown", text)

@@ -48,6 +48,11 @@ def may_be_durations(column: pd.Series) -> bool:
     return bool(2 * short > len(cells))
 
 
+def has_long_tail(numbers: pd.Series) -> bool:
+    """Most answers are quick and a few slow, whereas a clock's readings are spread out evenly."""
+    return bool(numbers.count() >= 10 and numbers.skew() > 0.75)
+
+
 def runs_like_a_clock(times: pd.Series, student: np.ndarray) -> bool:
     """Whether each student's times only rise or only fall, or count their answers 1, 2, 3, ..."""
     steps = times.rank().groupby(student).diff()

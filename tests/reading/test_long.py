@@ -90,6 +90,7 @@ def test_an_unanswered_row_is_no_attempt():
         {"date": ["2024-01-02", "2024-01-01", "2024-01-01"], "time": ["08:00", "09:00", "10:00"]},
         {"timestamp": [5, 4, 6], "time": [1, 30, 2]},
         {"time": [2, 1, 3]},
+        {"time": [20, 10, 35]},
         {"time": [1.7e9, 1.6e9, 1.8e9]},
         {"time": [8, 41, 5], "attempt": [2, 1, 3]},
         {"time": [8, 41, 5], "order": [20, 10, 30]},
@@ -116,12 +117,21 @@ def test_doubtful_times_are_an_error_only_where_they_matter():
     assert "'date' was not used" in unrepeated.notes[-1]
 
 
+SECONDS = np.array([41, 8, 12, 15, 9, 22, 118, 11, 17, 30, 14, 19])
+
+
 @pytest.mark.parametrize(
     "taken",
-    [[41, 8, 12], [4100.5, 800, 1200], ["0:41", "0:08", "1:12"], np.array([41, 8, 12], "m8[s]")],
+    [
+        SECONDS,
+        SECONDS * 100.5,
+        [f"{s // 60}:{s % 60:02}" for s in SECONDS],
+        SECONDS.astype("m8[s]"),
+    ],
 )
 def test_a_time_that_may_be_a_duration_never_picks_the_attempt(taken):
-    log = attempts(time=taken)
+    log = pd.DataFrame({"student_id": "s", "question_id": "q", "correct": [0] + [1] * 11})
+    log["time"] = taken
     with pytest.raises(DataError, match=r'how long it took.* time="time".* ignore="time"'):
         read_responses(log)
     with pytest.warns(IrtWarning):
@@ -137,11 +147,11 @@ def test_small_times_are_used_where_they_are_clear_or_do_not_matter():
     with pytest.warns(IrtWarning, match="by time"):
         assert read_responses(newest_first).correct == [1]
     with pytest.warns(IrtWarning, match="in row order"):
-        assert read_responses(attempts(time=[8, 41, 12])).correct == [0]
+        assert read_responses(attempts(time=["0:08", "0:41", "0:12"])).correct == [0]
 
 
 def test_a_duration_does_not_pick_the_retake_of_a_wide_table(saved, answers):
-    path = saved("student_id,time,q1,q2\na,300,0,0\na,90,1,1\n")
+    path = saved("student_id,time,q1,q2\na,0:50,0,0\na,0:20,1,1\n")
     with pytest.raises(DataError, match="how long it took"):
         read_responses(path)
     with pytest.warns(IrtWarning, match="in row order"):
@@ -156,7 +166,7 @@ def test_repeats_match_a_plain_sort():
         by_time = log.sort_values("time", kind="stable")
         expected = by_time.drop_duplicates(["student_id", "question_id"], keep=keep).sort_index()
         with pytest.warns(IrtWarning):
-            found = read_responses(log, time="time", repeats=keep).to_frame()
+            found = read_responses(log, repeats=keep).to_frame()
         np.testing.assert_array_equal(found.astype(int), expected)
 
 

@@ -32,8 +32,8 @@ class ItemBank:
     ----------
     question_ids : Index
         The items, in order.
-    a, b, c : array [item]
-        Their parameters.
+    a : array [item]
+        Their slopes. The arrays ``b`` and ``c`` hold their difficulties and floors.
 
     Examples
     --------

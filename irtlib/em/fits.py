@@ -116,8 +116,8 @@ class DiagnosticFit(EMFit):
         n and flag.
     students : DataFrame
         The most probable profile, the probability of mastering each attribute, n and flag.
-    log_likelihood, n_parameters
-        As for :class:`LogisticFit`.
+    log_likelihood : float
+        As for :class:`LogisticFit`, and so is ``n_parameters``.
     q : DataFrame
         The Q-matrix.
     table : array [item, profile]

@@ -108,7 +108,7 @@ class LogisticProblem:
 
         parts = slices(0, len(items), 2**16 // len(thetas))
         better, from_data = np.concatenate(list(map_parts(step, parts)), axis=1)
-        if self.fits_mean:
+        if self.fits_mean:  # the prior learns from an anchor's a and d, but not from its g
             better[self.anchored], from_data[self.anchored] = items[self.anchored], [1, 1, 0]
         return better, from_data
 

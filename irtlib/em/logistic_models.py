@@ -69,10 +69,11 @@ class LogisticModel(EMModel):
             anchored, fixed = _look_up(anchors, ids)
             items[anchored] = slopes_and_intercepts(*fixed)
             require_anchors(answers, anchored)
-            if not answers.per_item[:, anchored & (items[:, 0] != 0)].any():
+            answered = anchored & answers.per_item.any(axis=0)
+            if not items[answered, 0].any():
                 raise DataError(
-                    f"The anchors that were answered, {some(ids[anchored & (items[:, 0] == 0)])}, "
-                    "have a slope of 0: they say nothing of ability, so they cannot set its scale."
+                    f"The anchors that were answered, {some(ids[answered])}, have a slope of 0: "
+                    "they say nothing of ability, so they cannot set its scale."
                 )
         self._check(responses, answers, anchored)
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from irtlib import limits
-from irtlib.errors import DataError, some
+from irtlib.errors import DataError
 from irtlib.linkage import warn_if_unlinked
 from irtlib.reading import read_responses, read_table
 from irtlib.sparse.features import encode
@@ -17,7 +17,7 @@ from irtlib.sparse.fit import SparseFit
 
 
 class Factorization:
-    r"""Several abilities for each student. See "Factorization".
+    r"""Several abilities for each student. See the chapter "Factorization".
 
     The chance of a right answer is
     :math:`\sigma(\langle \boldsymbol\theta_i, \boldsymbol\delta_j \rangle - \beta_j)`.
@@ -184,8 +184,6 @@ class Hierarchical(Factorization):
         table = self.item_features = read_table(item_features)
         if table.empty:
             raise DataError("The item features need question_id and at least one other column.")
-        if len(repeated := table.index[table.index.duplicated()].unique()):
-            raise DataError(f"The item features have more than one row for {some(repeated)}.")
         limits.check("cells of item features", table.size, limits.TABLE_CELLS)
 
 

@@ -126,3 +126,20 @@ def test_chapter_has_four_exercises_each_with_a_folded_solution(path):
     folded = re.findall(r"\{solution(?:-start)?\} *(\S+)" + options + r":class:.*dropdown", text)
     assert len(exercises) >= 4
     assert sorted(folded) == sorted(exercises)
+
+
+def test_teaching_page_lists_what_each_chapter_says_that_it_needs():
+    page = (ROOT / "book/teaching.md").read_text(encoding="utf-8")
+    for number, path in enumerate(CHAPTERS, start=1):
+        paragraph = prose(path).split("**You need**")[1].split("\n\n")[0]
+        named = re.findall(r"[`<](\w+)[`>]", paragraph)
+        needs = [n for n, chapter in enumerate(CHAPTERS, start=1) if chapter.stem in named]
+        row = re.search(rf"^\| {number}\. .*/{path.stem}` \|(.*?)\|", page, re.MULTILINE)
+        assert list(map(int, re.findall(r"\d+", row[1]))) == needs, path.stem
+        assert all(earlier < number for earlier in needs), path.stem
+
+
+@every_notebook
+def test_no_directive_has_a_backtick_in_its_title(path):
+    # Markdown would print the directive as typed, and the build would give no warning.
+    assert not re.findall(r"^`{3,}\{.*`.*", prose(path), flags=re.MULTILINE)

@@ -57,6 +57,33 @@ def test_copies_never_replace_the_originals(tmp_path):
     assert original.read_bytes() == NOTEBOOKS[0].read_bytes()
 
 
+def test_a_copy_is_replaced_until_someone_works_in_it(tmp_path):
+    for _ in range(2):
+        write_copies(tmp_path, NOTEBOOKS[0]).check_returncode()
+    copy = tmp_path / NOTEBOOKS[0].name
+    notebook = nbformat.read(copy, as_version=4)
+    notebook.cells.append(new_code_cell("my_answer = 42"))
+    nbformat.write(notebook, copy)
+
+    assert copy.name in write_copies(tmp_path, NOTEBOOKS[0]).stderr
+    assert "my_answer" in text_of(copy)
+
+
+def test_figures_get_their_captions_and_numbers(tmp_path):
+    figure = {"mystnb": {"figure": {"name": "curve", "caption": "Simulated answers."}}}
+    cells = [new_markdown_cell("See {numref}`curve`."), new_code_cell("draw()", metadata=figure)]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "chapter.ipynb")
+    write_copies(tmp_path / "out", tmp_path / "chapter.ipynb").check_returncode()
+
+    expected = "See Figure 1.\n\ndraw()\n\n**Figure 1.** Simulated answers."
+    assert text_of(tmp_path / "out/chapter.ipynb") == expected
+
+
+def test_the_file_that_a_copy_reads_lies_beside_it(copies):
+    name = re.search(r'^PATH = "(.+?)"', text_of(copies / "your_own_data.ipynb"), re.MULTILINE)[1]
+    assert (copies / name).read_bytes() == (ROOT / "data" / name).read_bytes()
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_copy_has_every_exercise_and_no_solution(path, copies):
     original, copy = text_of(path), text_of(copies / path.name)
@@ -64,7 +91,15 @@ def test_copy_has_every_exercise_and_no_solution(path, copies):
     assert re.findall(r"\{exercise.*", copy) == exercises
     assert copy.count("*Your answer:*") == len(exercises)
     assert "{solution" not in copy
-    assert copy.split("\n## Exercises")[0].split() == original.split("\n## Exercises")[0].split()
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_copy_keeps_the_whole_chapter(path, copies):
+    original, copy = (text_of(p).split("\n## Exercises")[0] for p in (path, copies / path.name))
+    original = original.replace('"../data/', '"')
+    copy = re.sub(r"^\*\*Figure \d+\.\*\* .*", "", copy, flags=re.MULTILINE)
+    reference = r"\{numref\}`.+?`|Figure \d+"
+    assert re.sub(reference, "", copy).split() == re.sub(reference, "", original).split()
 
 
 def test_copies_use_no_name_that_only_a_solution_defined(copies):

@@ -4,7 +4,9 @@ Usage: python book/tools/student_copies.py FOLDER notebooks/fisher_information.i
 """
 
 import argparse
+import hashlib
 import re
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -17,6 +19,8 @@ SOLUTION = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 ANSWER = "answer"
+FIGURE = re.compile(r"\{numref\}`(.+?)`")
+DATA_FILE = re.compile(r'"\.\./data/([\w.]+)"')
 
 
 def without_solutions(cells: list[NotebookNode]) -> list[NotebookNode]:
@@ -38,17 +42,53 @@ def without_solutions(cells: list[NotebookNode]) -> list[NotebookNode]:
     return kept
 
 
+def with_captions(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Number the figures and write out their captions, which JupyterLab does not show."""
+    shown, numbers = [], {}
+    for cell in cells:
+        shown.append(cell)
+        if figure := cell.metadata.get("mystnb", {}).get("figure"):
+            numbers[figure["name"]] = number = f"Figure {len(numbers) + 1}"
+            shown.append(new_markdown_cell(f"**{number}.** {figure['caption']}"))
+    for cell in shown:
+        cell.source = FIGURE.sub(lambda role: numbers.get(role[1], role[0]), cell.source)
+    return shown
+
+
+def digest(notebook: NotebookNode) -> str:
+    return hashlib.sha256(repr([cell.source for cell in notebook.cells]).encode()).hexdigest()
+
+
+def holds_work(path: Path) -> bool:
+    """Whether a notebook is anything but a copy whose cells are as we wrote them."""
+    notebook = nbformat.read(path, as_version=4)
+    return notebook.metadata.get("student_copy") != digest(notebook)
+
+
+def write_copy(original: Path, folder: Path) -> None:
+    notebook = nbformat.read(original, as_version=4)
+    notebook.cells = with_captions(without_solutions(notebook.cells))
+    for cell in notebook.cells:  # a file that the code reads goes along, so the folder can move
+        for name in DATA_FILE.findall(cell.source):
+            if not (folder / name).exists():
+                shutil.copy(original.parent / "../data" / name, folder)
+        cell.source = DATA_FILE.sub(r'"\1"', cell.source)
+    notebook.metadata["student_copy"] = digest(notebook)
+    nbformat.write(notebook, folder / original.name)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Write notebooks without their solutions.")
     parser.add_argument("folder", type=Path)
     parser.add_argument("notebooks", nargs="+", type=Path)
     arguments = parser.parse_args()
-    if any(path.resolve().parent == arguments.folder.resolve() for path in arguments.notebooks):
-        parser.error("the copies would replace the notebooks: choose another folder")
+    copies = [arguments.folder / path.name for path in arguments.notebooks]
+    if work := [str(copy) for copy in copies if copy.exists() and holds_work(copy)]:
+        parser.error(
+            f"the work in {', '.join(work)} would be lost: move it, or choose another folder"
+        )
 
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for path in arguments.notebooks:
-        notebook = nbformat.read(path, as_version=4)
-        notebook.cells = without_solutions(notebook.cells)
-        nbformat.write(notebook, arguments.folder / path.name)
-    print(f"Wrote {len(arguments.notebooks)} notebooks to {arguments.folder}")
+        write_copy(path, arguments.folder)
+    print(f"Wrote {len(copies)} notebooks to {arguments.folder}")

@@ -1,6 +1,7 @@
 """A Sphinx extension with the few settings that `_config.yml` cannot express."""
 
 import os
+import re
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -52,6 +53,18 @@ def mark_proofs(app: Sphinx, document: nodes.document) -> None:
         opening.parent.replace(opening, [nodes.emphasis("", "Proof."), rest])
 
 
+def keep_punctuation_with_maths(app: Sphinx, document: nodes.document, page: str) -> None:
+    """A browser would start a line with the comma that follows a formula."""
+    if app.builder.format != "html":
+        return
+    for formula in list(document.findall(nodes.math)):
+        line, at = formula.parent, formula.parent.index(formula)
+        after = formula.next_node(descend=False, siblings=True)
+        if isinstance(after, nodes.Text) and (marks := re.match(r"[,.;:?)]+", after)):
+            joined = nodes.inline("", "", formula, nodes.Text(marks[0]), classes=["text-nowrap"])
+            line[at : at + 2] = [joined, nodes.Text(after[marks.end() :])]
+
+
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict, document: object) -> None:
     """Jupyter Book adds the scripts for a live kernel twice, which is an error. We use none."""
     scripts = context["script_files"]
@@ -69,6 +82,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("env-get-updated", number_background, priority=900)
     app.connect("doctree-read", drop_repeated_ids, priority=100)
     app.connect("doctree-read", mark_proofs)
+    app.connect("doctree-resolved", keep_punctuation_with_maths)
     app.connect("html-page-context", drop_thebe)
     app.connect("config-inited", choose_outputs)
     return {"parallel_read_safe": True}

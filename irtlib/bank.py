@@ -34,6 +34,8 @@ class ItemBank:
         The items, in order.
     a : array [item]
         Their slopes. The arrays ``b`` and ``c`` hold their difficulties and floors.
+    prior : (mean, sd)
+        The distribution of abilities, also as ``prior.mean`` and ``prior.sd``.
 
     Examples
     --------

@@ -42,6 +42,8 @@ class DiagnosticBank:
         The names of the Q-matrix's columns.
     profiles : array [profile, attribute]
         Every profile, as 0s and 1s.
+    table : array [item, profile]
+        The success probabilities.
 
     Examples
     --------

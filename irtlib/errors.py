@@ -10,8 +10,11 @@ class DataError(ValueError):
     Examples
     --------
     >>> import irtlib
-    >>> issubclass(irtlib.DataError, ValueError)
-    True
+    >>> try:
+    ...     irtlib.TwoPL(prior="flat")
+    ... except irtlib.DataError as error:
+    ...     print(error)
+    prior must be 'learned' or None, not 'flat'.
     """
 
 
@@ -20,9 +23,14 @@ class IrtWarning(UserWarning):
 
     Examples
     --------
+    A script can choose to stop at one:
+
+    >>> import warnings
     >>> import irtlib
-    >>> issubclass(irtlib.IrtWarning, UserWarning)
-    True
+    >>> with warnings.catch_warnings(action="error", category=irtlib.IrtWarning):
+    ...     irtlib.metrics.auc([1, 1], [0.6, 0.9])
+    Traceback (most recent call last):
+    irtlib.errors.IrtWarning: ...
     """
 
 

@@ -69,7 +69,7 @@ def fisher_information(
     Parameters
     ----------
     theta, a, b, c : number or array
-        As for :func:`probability`.
+        As for :func:`~irtlib.information.probability`.
 
     Returns
     -------

@@ -67,7 +67,7 @@ def surprise(correct: ArrayLike, probability: ArrayLike) -> np.ndarray:
 
 
 def log_loss(correct: ArrayLike, probability: ArrayLike) -> float:
-    """The mean of -[y log p + (1 - y) log(1 - p)]. Predicting one half gives log 2 = 0.693.
+    r"""The mean of :math:`-[y \log p + (1 - y) \log(1 - p)]`. Predicting one half gives 0.693.
 
     Parameters
     ----------
@@ -112,7 +112,7 @@ def accuracy(correct: ArrayLike, probability: ArrayLike) -> float:
 
 
 def brier(correct: ArrayLike, probability: ArrayLike) -> float:
-    """The mean of (y - p)² (Brier, 1950).
+    """The mean of :math:`(y - p)^2` (Brier, 1950).
 
     Parameters
     ----------
@@ -171,7 +171,9 @@ def calibration(correct: ArrayLike, probability: ArrayLike, bins: int = 10) -> p
 
 
 def ece(correct: ArrayLike, probability: ArrayLike, bins: int = 10) -> float:
-    """Expected calibration error: the bins' distance of observed from predicted, weighted by n.
+    """Expected calibration error: the gap between observed and predicted, averaged over bins.
+
+    Each bin of :func:`calibration` is weighted by its number of answers.
 
     Parameters
     ----------

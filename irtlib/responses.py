@@ -14,10 +14,14 @@ class Responses:
 
     Attributes
     ----------
-    student_ids, question_ids : Index
-        The ids as text, in order of first appearance. Some may have no answers.
-    student, question : ndarray of int32
-        Each answer's position in those ids.
+    student_ids : Index
+        The students' ids as text, in order of first appearance. Some may have no answers.
+    question_ids : Index
+        The questions' ids, likewise.
+    student : ndarray of int32
+        Each answer's position in ``student_ids``.
+    question : ndarray of int32
+        Each answer's position in ``question_ids``.
     correct : ndarray of int8
         1 or 0.
     extra : DataFrame
@@ -71,7 +75,7 @@ class Responses:
         )
 
     def to_wide(self) -> pd.DataFrame:
-        """A students x questions table, with NaN where a question was not presented.
+        """A table [student, question], with NaN where a question was not presented.
 
         Examples
         --------

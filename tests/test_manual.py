@@ -4,10 +4,13 @@ A page's ``python`` blocks and the ``irtlib`` lines of its ``sh`` blocks run in 
 that holds whichever of the `inputs` the page names.
 """
 
+import doctest
 import inspect
 import pkgutil
 import re
 import shlex
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -94,6 +97,17 @@ def test_every_public_name_is_in_the_manual():
         )
     ]
     assert not missing
+
+
+def test_each_docstring_example_can_be_pasted(tmp_path):
+    """Doctest lends an example its module's names, which a reader does not have."""
+    for name, found in public_objects():
+        for test in doctest.DocTestFinder().find(found, name) if callable(found) else ():
+            code = "".join(example.source for example in test.examples)
+            (tmp_path / f"{found.__module__}.{test.name}.py").write_text(code, encoding="utf-8")
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert any(tmp_path.glob("*.py")) and result.returncode == 0, result.stdout
 
 
 @pytest.mark.parametrize("command", ["fit", "predict", "score", "experiment", "cat"])

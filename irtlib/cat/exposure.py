@@ -15,7 +15,7 @@ def sympson_hetter(
 ) -> Design:
     """Find acceptance probabilities that hold every item's exposure to a ceiling.
 
-    An item is asked with probability P(selected) x acceptance, so each round simulates the test
+    An item is asked with probability P(selected) × acceptance, so each round simulates the test
     and sets acceptance = min(1, ceiling / P(selected)). Holding one item back promotes the next,
     hence the rounds. The last third of them are averaged, to quiet the simulation's noise.
 

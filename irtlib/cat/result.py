@@ -41,7 +41,7 @@ class Result:
 
     @cached_property
     def examinees(self) -> pd.DataFrame:
-        """By student: theta and se (or profile), length, and the reason for stopping.
+        """Each student's ``theta`` and ``se`` (or ``profile``), ``length`` and ``reason`` to stop.
 
         The reasons are max_items, se, pass, fail, posterior, custom and bank_empty.
         """
@@ -52,7 +52,7 @@ class Result:
 
     @cached_property
     def steps(self) -> pd.DataFrame:
-        """By answer: student_id, step, question_id, correct, then theta and se (or profile)."""
+        """Each answer's student_id, step, question_id and correct, and the estimate after it."""
         columns = labelled(self.bank, joined([record.steps for record in self.records]))
         length = self.examinees["length"].to_numpy()
         first = {
@@ -65,7 +65,7 @@ class Result:
 
     @cached_property
     def exposure(self) -> pd.Series:
-        """By question: the share of examinees who saw it."""
+        """The share of examinees who saw each question."""
         ids = self.bank.question_ids
         seen = sum(np.bincount(record.steps["item"], minlength=len(ids)) for record in self.records)
         return pd.Series(seen / len(self.student_ids), index=ids, name="exposure")

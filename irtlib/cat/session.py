@@ -105,7 +105,7 @@ class Session:
 
     @property
     def estimate(self) -> pd.Series:
-        """theta and se (or the profile), and the length so far."""
+        """The current ``theta`` and ``se`` (or ``profile``), and the ``length`` so far."""
         model = self._loop.model
         columns = labelled(self.bank, (model.final if self.done else model.interim)(self._state))
         return pd.Series({k: v[0] for k, v in columns.items()} | {"length": self._state.step})
@@ -118,7 +118,7 @@ class Session:
 
     @property
     def steps(self) -> pd.DataFrame:
-        """The test so far: step, question_id, correct, and the estimate after each answer."""
+        """Each answer so far, with its step, question_id and correct, and the estimate after it."""
         state = self._state
         estimates = {name: values[1:] for name, values in joined(self._history).items()}
         first = {

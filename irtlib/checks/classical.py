@@ -166,7 +166,7 @@ def alpha(responses: Any) -> float:
 def reliability(students: pd.DataFrame) -> float:
     """The share of the variance of ability that the EAP estimates recover.
 
-    Var(theta) = Var(EAP) + mean(se^2), by the law of total variance; this is the first term's
+    Var(θ) = Var(EAP) + mean(se²), by the law of total variance; this is the first term's
     share.
 
     Parameters

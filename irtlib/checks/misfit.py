@@ -130,8 +130,8 @@ def item_fit(bank: Bank, responses: Any) -> pd.DataFrame:
     """Test whether each question's answers follow the shape of its curve.
 
     A question's students are ranked by their other answers and cut into up to ten groups. The
-    statistic is the sum of (observed - expected)^2 / variance over the groups, less what the
-    question's own parameters could absorb (chapter: Calibrating a real test).
+    statistic is the sum of (observed - expected)² / variance over the groups, less what the
+    question's own parameters could absorb. See "Calibrating a real test".
 
     Parameters
     ----------
@@ -150,8 +150,9 @@ def item_fit(bank: Bank, responses: Any) -> pd.DataFrame:
     >>> import irtlib
     >>> responses = irtlib.datasets.load("lsat7")
     >>> fit = irtlib.TwoPL().fit(responses)
-    >>> irtlib.checks.item_fit(fit.bank, responses)["p_value"].gt(0.01).tolist()
-    [True, True, True, True, True]
+    >>> table = irtlib.checks.item_fit(fit.bank, responses)
+    >>> table["p_value"].round(1).to_dict()  # no question is in doubt
+    {'q1': 0.3, 'q2': 0.2, 'q3': 0.5, 'q4': 0.7, 'q5': 0.9}
     """
     return Comparison(bank, responses).test()
 

@@ -70,7 +70,7 @@ def local_dependence(
     max_questions: int = MAX_QUESTIONS,
     max_students: int = MAX_STUDENTS,
 ) -> pd.DataFrame:
-    """Yen's Q3: the correlation of two questions' residuals (chapter: Calibrating a real test).
+    """Yen's Q3: the correlation of two questions' residuals. See "Calibrating a real test".
 
     Parameters
     ----------
@@ -128,7 +128,7 @@ def dimensionality(
 
     A further dimension makes a group of residuals move together, which shows as a large
     eigenvalue of their correlation matrix. "Large" is judged against answers simulated from the
-    bank with the same pattern of missing answers (chapter: Calibrating a real test).
+    bank with the same pattern of missing answers. See "Calibrating a real test".
 
     Parameters
     ----------
@@ -154,9 +154,9 @@ def dimensionality(
     >>> import irtlib
     >>> responses = irtlib.datasets.load("lsat7")
     >>> fit = irtlib.TwoPL().fit(responses)
-    >>> first = irtlib.checks.dimensionality(fit.bank, responses).loc[1]
-    >>> bool(first["observed"] < 1.1 * first["simulated"])
-    True
+    >>> table = irtlib.checks.dimensionality(fit.bank, responses)
+    >>> table.loc[1].round(1).to_dict()  # the largest is about what chance can give
+    {'observed': 1.3, 'simulated': 1.2, 'highest': 1.3}
     """
     core, rng = Core(bank, responses, max_questions, max_students), np.random.default_rng(seed)
     simulated = np.array([core.eigenvalues(core.simulate(rng)) for _ in range(replicates)])

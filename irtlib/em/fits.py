@@ -53,7 +53,7 @@ class LogisticFit(EMFit):
     n_parameters : int
         The number of parameters that were fitted.
     item_prior : DataFrame or None
-        The learned centre and spread of a, of d = -a b and of logit c.
+        The learned centre and spread of a, of the intercept :math:`d = -ab` and of logit c.
     covariance : array [item, 2, 2]
         Of each item's a and d.
 

@@ -60,7 +60,7 @@ class Experiment:
     notes: tuple[str, ...]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Every table, under a name that can serve as a file's."""
+        """Every table, in a dict whose keys can serve as file names."""
         tables = {"metrics": self.table.reset_index(), "predictions": self.predictions}
         for name, curve in self.curves.items():
             tables[f"curve_{name}"] = curve.table

@@ -18,11 +18,12 @@ ROUNDS = 5  # of EM
 
 
 def item_curve() -> Figure:
-    """An item's curve and its information, as a, b and c move (Item response models).
+    """An item's curve and its information, as a, b and c move. See "Item response models".
 
     Examples
     --------
-    >>> item_curve()
+    >>> import irtlib
+    >>> irtlib.explore.item_curve()
     <Figure to play with: An item's curve and its information>
     """
     values = np.arange(2, 11) / 4, np.arange(-4, 5) / 2, np.arange(4) / 10
@@ -73,9 +74,10 @@ def _item_frame(a: float, b: float, c: float) -> Frame:
 
 
 def em_bound(scores: Sequence[int], length: int, p: tuple[float, float]) -> Figure:
-    """EM's bound touching the likelihood and climbing, a half-step at a time (The EM algorithm).
+    """EM's bound touching the likelihood and climbing, a half-step at a time.
 
     Some students studied for a quiz and some did not. EM estimates the share who did.
+    See "The EM algorithm".
 
     Parameters
     ----------
@@ -88,7 +90,8 @@ def em_bound(scores: Sequence[int], length: int, p: tuple[float, float]) -> Figu
 
     Examples
     --------
-    >>> em_bound([4, 6, 8, 9, 9], length=10, p=(0.5, 0.8))
+    >>> import irtlib
+    >>> irtlib.explore.em_bound([4, 6, 8, 9, 9], length=10, p=(0.5, 0.8))
     <Figure to play with: EM's bound and the log-likelihood>
     """
     if not (isinstance(length, Integral) and 1 <= length <= 100):
@@ -175,7 +178,7 @@ def _em_frames(log_f: np.ndarray, students: np.ndarray, share: float) -> Iterato
 def kl_and_fisher(a: float, b: float, c: float = 0.0) -> Figure:
     """An item's KL divergence against Fisher's parabola, over a shrinking interval.
 
-    The area under the divergence is Chang and Ying's index (Kullback-Leibler divergence).
+    The area under the divergence is Chang and Ying's index. See "Kullback-Leibler divergence".
 
     Parameters
     ----------
@@ -184,7 +187,8 @@ def kl_and_fisher(a: float, b: float, c: float = 0.0) -> Figure:
 
     Examples
     --------
-    >>> kl_and_fisher(a=2, b=0)
+    >>> import irtlib
+    >>> irtlib.explore.kl_and_fisher(a=2, b=0)
     <Figure to play with: KL divergence and Fisher's parabola>
     """
     item = _within("a", a, 0.2, 3), _within("b", b, -3, 3), _within("c", c, 0, 0.5)

@@ -54,17 +54,24 @@ class Node(NamedTuple):
 
 
 def adaptive_test(bank: ItemBank, design: Design, seed: int = 0) -> Figure:
-    """Take an adaptive test, and watch the posterior and the next question (Maximum information).
+    """Take an adaptive test, and watch the posterior and the next question.
+
+    See "Maximum information".
 
     Parameters
     ----------
-    design : cat.Design
-        Any design of at most 8 questions. The figure goes as a ``cat.Session`` with this `seed`.
+    bank : ItemBank
+        The items to choose from.
+    design : Design
+        Any design of at most 8 questions.
+    seed : int
+        The figure asks what a :class:`~irtlib.cat.Session` with this seed would ask.
 
     Examples
     --------
     >>> import irtlib
-    >>> adaptive_test(irtlib.datasets.simulate_bank(50), Design("fisher", max_items=5))
+    >>> bank = irtlib.datasets.simulate_bank(50)
+    >>> irtlib.explore.adaptive_test(bank, irtlib.cat.Design("fisher", max_items=5))
     <Figure to play with: Take an adaptive test>
     """
     if not isinstance(bank, ItemBank):
@@ -136,20 +143,24 @@ def adaptive_test(bank: ItemBank, design: Design, seed: int = 0) -> Figure:
 
 
 def adaptive_diagnosis(bank: DiagnosticBank, design: Design, seed: int = 0) -> Figure:
-    """Take an adaptive diagnosis, and watch the mastery probabilities (Adaptive diagnosis).
+    """Take an adaptive diagnosis, and watch the mastery probabilities. See "Adaptive diagnosis".
 
     Parameters
     ----------
     bank : DiagnosticBank
         With at most 10 attributes.
-    design : cat.Design
-        Any design of at most 8 questions. The figure goes as a ``cat.Session`` with this `seed`.
+    design : Design
+        Any design of at most 8 questions.
+    seed : int
+        The figure asks what a :class:`~irtlib.cat.Session` with this seed would ask.
 
     Examples
     --------
     >>> import pandas as pd
+    >>> import irtlib
     >>> q = pd.DataFrame({"question_id": ["A", "B", "C"], "add": [1, 0, 1], "carry": [0, 1, 1]})
-    >>> adaptive_diagnosis(DiagnosticBank(q, slip=0.1, guess=0.2), Design("entropy"))
+    >>> bank = irtlib.DiagnosticBank(q, slip=0.1, guess=0.2)
+    >>> irtlib.explore.adaptive_diagnosis(bank, irtlib.cat.Design("entropy"))
     <Figure to play with: Take an adaptive diagnosis>
     """
     if not isinstance(bank, DiagnosticBank):

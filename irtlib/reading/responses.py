@@ -152,7 +152,6 @@ def read_pairs(
 
     Examples
     --------
-    >>> import irtlib
     >>> from irtlib.reading import read_pairs
     >>> student_ids, _, student, _ = read_pairs([("ana", "q1"), ("bo", "q1"), ("ana", "q2")])
     >>> student_ids.tolist(), student.tolist()

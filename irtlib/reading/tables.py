@@ -40,7 +40,6 @@ def read_table(
 
     Examples
     --------
-    >>> import irtlib
     >>> from irtlib.reading import read_table
     >>> read_table({"Item": [7, 8], "b": [-0.5, 1.0]}, "item")["b"].to_dict()
     {'7': -0.5, '8': 1.0}
@@ -108,7 +107,6 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
 
     Examples
     --------
-    >>> import irtlib
     >>> from irtlib.reading import read_table, write_table
     >>> write_table(read_table({"question_id": ["=1+1"], "b": [0.5]}), "items.csv")
     >>> read_table("items.csv")["b"].to_dict()

@@ -45,7 +45,7 @@ def review_questions(fit: Fit, responses: Any) -> pd.DataFrame:
     """The report's table of questions, most urgent first.
 
     It joins ``fit.items``, :func:`irtlib.checks.item_statistics` and the ``p_value`` of
-    :func:`irtlib.checks.item_fit`, and adds each question's ``concern``, or "" if there is none.
+    :func:`irtlib.checks.item_fit`, and adds each question's ``concern``, if it has one.
 
     Parameters
     ----------

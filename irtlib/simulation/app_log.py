@@ -65,8 +65,8 @@ def simulate_log(
     """The log of a practice app: a few keen students, a few popular questions, and long tails.
 
     Students work in assignments of up to five questions on one topic. Each topic tests one
-    skill, and logit P = a_j (theta_i,skill + gain - b_j). Topic, tags and embedding explain
-    about half of the variance of b.
+    skill, and answers follow the 2PL at the student's ability in that skill plus any gain from
+    practice. Topic, tags and embedding explain about half of the variance of b.
 
     Parameters
     ----------

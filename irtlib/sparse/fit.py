@@ -40,13 +40,14 @@ class SparseFit(Fit):
 
     Examples
     --------
-    Averaging over the posterior draws predictions towards one half:
-
     >>> import irtlib
     >>> log = irtlib.datasets.simulate_log(300, 60, 30).responses
     >>> fit = irtlib.BayesianTwoPL().fit(log)
     >>> fit.dims, fit.loadings.columns.tolist()
     (1, ['beta', 'delta_1'])
+
+    Averaging over the posterior draws predictions towards one half:
+
     >>> print(fit.predict(log).std() < fit.predict(log, plug_in=True).std())
     True
     """
@@ -98,7 +99,7 @@ class SparseFit(Fit):
         pairs : Responses, DataFrame or path
             Rows of student_id and question_id.
         plug_in : bool
-            Use the posterior means instead of averaging, which is overconfident.
+            Use the posterior means instead of averaging. That makes predictions overconfident.
 
         Returns
         -------

@@ -44,6 +44,15 @@ def class_sheet(seed=0):
     return pd.DataFrame(np.where(y, "A", rng.choice(list("BCD"), y.shape)), y.index, y.columns)
 
 
+@pytest.mark.parametrize(("kind", "columns"), [("ability", 2), ("skills", 3)])
+def test_an_absent_student_is_given_no_result(kind, columns):
+    sheet = (class_sheet() == "A").astype(float)
+    sheet.loc["Absent"] = np.nan
+    q = pd.DataFrame({"question_id": sheet.columns, "skill": 1})
+    model = irtlib.Rasch() if kind == "ability" else irtlib.DINA(q)
+    assert f"Absent 0 0 {'– ' * (1 + columns)}" in render(model, sheet).text
+
+
 def test_timss():
     data = datasets.load("timss11")
     fit = irtlib.TwoPL().fit(data)

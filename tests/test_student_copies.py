@@ -79,6 +79,13 @@ def test_figures_get_their_captions_and_numbers(tmp_path):
     assert text_of(tmp_path / "out/chapter.ipynb") == expected
 
 
+def test_links_lead_to_the_other_copies(copies):
+    text = "\n".join(text_of(copies / path.name) for path in NOTEBOOKS)
+    assert "{doc}" not in text
+    assert "[Fisher information](fisher_information.ipynb)" in text
+    assert all((copies / name).exists() for name in re.findall(r"\]\((\w+\.ipynb)\)", text))
+
+
 def test_the_file_that_a_copy_reads_lies_beside_it(copies):
     name = re.search(r'^PATH = "(.+?)"', text_of(copies / "your_own_data.ipynb"), re.MULTILINE)[1]
     assert (copies / name).read_bytes() == (ROOT / "data" / name).read_bytes()
@@ -98,7 +105,8 @@ def test_copy_keeps_the_whole_chapter(path, copies):
     original, copy = (text_of(p).split("\n## Exercises")[0] for p in (path, copies / path.name))
     original = original.replace('"../data/', '"')
     copy = re.sub(r"^\*\*Figure \d+\.\*\* .*", "", copy, flags=re.MULTILINE)
-    reference = r"\{numref\}`.+?`|Figure \d+"
+    rewritten = r"Figure \d+|\[[^][]+\]\(\w+\.ipynb\)|the book's page \*.+?\*"
+    reference = r"\{(?:numref|doc)\}`[^`]+`|" + rewritten
     assert re.sub(reference, "", copy).split() == re.sub(reference, "", original).split()
 
 

@@ -20,6 +20,7 @@ SOLUTION = re.compile(
 )
 ANSWER = "answer"
 FIGURE = re.compile(r"\{numref\}`(.+?)`")
+PAGE = re.compile(r"\{doc\}`(?:([^`]+?)\s<)?([\w./]+)>?`")
 DATA_FILE = re.compile(r'"\.\./data/([\w.]+)"')
 
 
@@ -55,6 +56,16 @@ def with_captions(cells: list[NotebookNode]) -> list[NotebookNode]:
     return shown
 
 
+def page_link(role: re.Match[str], chapters: Path) -> str:
+    """A link to another copy, which JupyterLab can follow, or the title of a page of the site."""
+    words, page = role.groups()
+    if (chapter := chapters / f"{page}.ipynb").exists():
+        title = nbformat.read(chapter, as_version=4).cells[0].source.splitlines()[0]
+        return f"[{words or title.removeprefix('# ')}]({chapter.name})"
+    title = (chapters / f"{page}.md").read_text(encoding="utf-8").splitlines()[0]
+    return words or f"the book's page *{title.removeprefix('# ')}*"
+
+
 def digest(notebook: NotebookNode) -> str:
     return hashlib.sha256(repr([cell.source for cell in notebook.cells]).encode()).hexdigest()
 
@@ -68,8 +79,9 @@ def holds_work(path: Path) -> bool:
 def write_copy(original: Path, folder: Path) -> None:
     notebook = nbformat.read(original, as_version=4)
     notebook.cells = with_captions(without_solutions(notebook.cells))
-    for cell in notebook.cells:  # a file that the code reads goes along, so the folder can move
-        for name in DATA_FILE.findall(cell.source):
+    for cell in notebook.cells:
+        cell.source = PAGE.sub(lambda role: page_link(role, original.parent), cell.source)
+        for name in DATA_FILE.findall(cell.source):  # these go along, so that the folder can move
             if not (folder / name).exists():
                 shutil.copy(original.parent / "../data" / name, folder)
         cell.source = DATA_FILE.sub(r'"\1"', cell.source)

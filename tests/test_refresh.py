@@ -1,0 +1,33 @@
+"""The command that stores a notebook's outputs."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+TOOL = Path(__file__).parents[1] / "book/tools/refresh.py"
+
+
+def test_outputs_are_stored_solutions_are_folded_and_a_second_run_changes_nothing(tmp_path):
+    path = tmp_path / "chapter.ipynb"
+    cells = [
+        new_code_cell("draw = None", metadata={"tags": ["hide-input"]}),
+        new_markdown_cell("```{exercise} One\n```\n\n```{solution-start} a\n```"),
+        new_code_cell("print(6 * 7)"),
+        new_markdown_cell("So the answer is 42.\n\n```{solution-end}\n```"),
+        new_markdown_cell("```{exercise} Two\n```"),
+    ]
+    nbformat.write(new_notebook(cells=cells), path)
+    subprocess.run([sys.executable, TOOL, path], check=True)
+
+    cells = nbformat.read(path, as_version=4).cells
+    assert cells[2].outputs[0].text == "42\n"
+    assert ["jupyter" in cell.metadata for cell in cells] == [True, False, True, True, False]
+    assert cells[2].metadata.jupyter.outputs_hidden
+    assert "42" not in cells[3].source.splitlines()[0]
+
+    first = path.read_bytes()
+    subprocess.run([sys.executable, TOOL, path], check=True)
+    assert path.read_bytes() == first

@@ -40,7 +40,7 @@ sphinx:
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none
-    bibtex_default_style: plain
+    bibtex_default_style: surname_first
     bibtex_reference_style: author_year
     html_css_files: [book.css]
     html_domain_indices: false

@@ -4,11 +4,19 @@ import os
 import re
 
 from docutils import nodes
+from pybtex.plugin import register_plugin
+from pybtex.style.formatting import plain
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.transforms import SphinxTransform
 from sphinx_proof.nodes import proof_node
+
+
+class SurnameFirst(plain.Style):
+    """The bibliography is sorted by surname, so each entry starts with one."""
+
+    default_name_style = "lastfirst"
 
 
 class NumberEveryEquation(SphinxTransform):
@@ -78,6 +86,7 @@ def choose_outputs(app: Sphinx, config: Config) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    register_plugin("pybtex.style.formatting", "surname_first", SurnameFirst)
     app.add_transform(NumberEveryEquation)
     app.connect("env-get-updated", number_background, priority=900)
     app.connect("doctree-read", drop_repeated_ids, priority=100)

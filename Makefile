@@ -22,7 +22,7 @@ preview: book
 pdf: $(INSTALLED)
 	@hash xelatex latexmk || { echo "make pdf needs a TeX installation: see book/contributing.md"; exit 1; }
 	BOOK_OUTPUTS=stored $(BIN)/jupyter-book build . --builder latex --path-output _build/pdf --all --warningiserror
-	cd $(LATEX) && max_print_line=1000 latexmk -xelatex -halt-on-error -interaction=batchmode estimating-ability.tex
+	cd $(LATEX) && max_print_line=1000 latexmk -xelatex -halt-on-error -silent estimating-ability.tex
 	$(BIN)/python book/tools/check_pdf.py $(LATEX)/estimating-ability.log
 	cp $(LATEX)/estimating-ability.pdf _build/
 	@echo "Open file://$(CURDIR)/_build/estimating-ability.pdf"

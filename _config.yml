@@ -66,7 +66,9 @@ sphinx:
         \setsansfont{TeX Gyre Heros}[Scale=0.92]
         \setmonofont{DejaVu Sans Mono}[Scale=0.85, HyphenChar=None]
       maketitle: \booktitlepage
-      passoptionstopackages: \PassOptionsToPackage{no-math}{fontspec}
+      passoptionstopackages: |
+        \PassOptionsToPackage{no-math}{fontspec}
+        \PassOptionsToPackage{hypertexnames=false}{hyperref}  % or links go by LaTeX's own numbers
       papersize: a4paper
       preamble: \usepackage{printed}
       printindex: ""

@@ -57,7 +57,7 @@ sphinx:
     latex_domain_indices: false
     latex_elements:
       extraclassoptions: openany,oneside
-      figure_align: H
+      figure_align: "!htbp"
       fncychap: ""
       fontpkg: |
         \usepackage{mathpazo}

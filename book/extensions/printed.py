@@ -73,7 +73,8 @@ class PrintedBook(SphinxPostTransform):
             needs = [column_width(column) for column in zip(*rows, strict=True)]
             shares = "".join(f"W{{{need / sum(needs):.3f}}}" for need in needs)
             table.parent.insert(table.parent.index(table), addnodes.tabular_col_spec(spec=shares))
-            table["classes"].append("longtable")
+            if len(rows) > 8:  # a shorter one stays on one page
+                table["classes"].append("longtable")
 
     def number_as_on_the_site(self, page: nodes.Element) -> None:
         numbers = {
@@ -123,24 +124,22 @@ class PrintedBook(SphinxPostTransform):
             node.replace_self(box(colour, node[0].children, node))
 
     def divide_into_parts(self) -> None:
-        """Make the welcome page a chapter, and each group in the contents a part."""
+        """Make the welcome page a chapter, and each group of pages in the contents a part."""
         book = self.document.next_node(nodes.section)
-        groups = [
-            node for node in every(book, nodes.compound) if "toctree-wrapper" in node["classes"]
-        ]
         parts = self.config.external_site_map.root.subtrees
-        groups = [group for group in groups if group.parent is book]
+        groups = [node for node in book.children if isinstance(node, nodes.compound)]
         opening = [node for node in book.children[1:] if node not in groups]
-        book[1:] = [
-            latex(r"\startunnumbered"),
-            nodes.section("", nodes.title("", "Welcome"), *opening),
-        ]
+        welcome = nodes.section("", nodes.title("", "Welcome"), *opening)
+        book[1:] = [latex(r"\startunnumbered"), welcome]
         for part, group in zip(parts, groups, strict=True):
             if part.numbered:
                 book += latex(rf"\numberedpart{{{part.caption.split(maxsplit=1)[1]}}}")
             elif part is not parts[0]:
                 book += latex(rf"\unnumberedpart{{{part.caption}}}")
-            book += group
+            pages = every(group, addnodes.start_of_file)
+            for page in pages:  # a page within a page becomes a chapter too
+                page.parent.remove(page)
+            book += pages
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

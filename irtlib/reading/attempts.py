@@ -9,7 +9,7 @@ import pandas as pd
 from irtlib.errors import DataError, some, warn
 from irtlib.reading.cells import plain
 from irtlib.reading.source import Source
-from irtlib.reading.times import as_times, has_long_tail, may_be_durations, runs_like_a_clock
+from irtlib.reading.times import as_times, look_like_durations, may_be_durations, runs_like_a_clock
 
 TIME_NAMES = (
     *("timestamp", "datetime", "answered_at", "submitted_at", "created_at", "start_time"),
@@ -85,8 +85,7 @@ class Attempts:
         if times is None or self.time or self.time_format or plain(times.name) != "time":
             return False
         column = table.column(table.require(str(times.name)))
-        only_clock = times.dtype.kind in "iuf" and table.find(*ATTEMPT_NAMES) is None
-        if only_clock and not has_long_tail(times):
+        if table.find(*ATTEMPT_NAMES) is None and not look_like_durations(times):
             return False
         return may_be_durations(column) and not runs_like_a_clock(times, student)
 

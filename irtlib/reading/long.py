@@ -9,6 +9,7 @@ from irtlib.errors import DataError
 from irtlib.reading.attempts import Attempts
 from irtlib.reading.marking import Marking
 from irtlib.reading.source import Source, other_columns
+from irtlib.reading.times import look_like_durations
 from irtlib.responses import Responses
 
 
@@ -46,13 +47,18 @@ def read_long(
     named_time = extra.pop("time", None)
     if named_time is not None and times is not None and times.name != "time":
         extra["original_time"] = named_time
-    if times is not None:
+    if (
+        times is not None
+        and attempts.in_doubt(table, times, student)
+        and look_like_durations(times)
+    ):
+        extra["original_time"] = table.typed_column(table.require(str(times.name)))
+        table.notes.append(
+            f"The column {times.name!r} may be the time taken, so it orders nothing and is kept as "
+            f'original_time. If it says when, give time="{times.name}".'
+        )
+    elif times is not None:
         extra["time"] = times
-        if attempts.in_doubt(table, times, student):
-            table.notes.append(
-                f"The column {times.name!r} may be the time taken. If it is, leave it out with "
-                "ignore=, or splits by time and practice curves will be ordered by it."
-            )
     if choice is not None:
         extra["choice"] = pd.Series(choice)
     if must_choose:

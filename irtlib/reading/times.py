@@ -48,9 +48,12 @@ def may_be_durations(column: pd.Series) -> bool:
     return bool(2 * short > len(cells))
 
 
-def has_long_tail(numbers: pd.Series) -> bool:
-    """Most answers are quick and a few slow, whereas a clock's readings are spread out evenly."""
-    return bool(numbers.count() >= 10 and numbers.skew() > 0.75)
+def look_like_durations(times: pd.Series) -> bool:
+    """Whether small times are written as on a stopwatch, or are numbers with a long upper tail.
+
+    Most answers are quick and a few slow, whereas a clock's readings are spread out evenly.
+    """
+    return times.dtype.kind not in "iuf" or bool(times.count() >= 10 and times.skew() > 0.75)
 
 
 def runs_like_a_clock(times: pd.Series, student: np.ndarray) -> bool:

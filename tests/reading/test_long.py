@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from irtlib import DataError, IrtWarning, read_responses
+from irtlib.experiment import split, with_opportunity
 from irtlib.reading import read_pairs
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -137,7 +138,12 @@ def test_a_time_that_may_be_a_duration_never_picks_the_attempt(taken):
     with pytest.warns(IrtWarning):
         assert read_responses(log, ignore="time").correct == [0]
         assert read_responses(log, time="time").correct == [1]
-    assert "may be the time taken" in read_responses(log, repeats="all").notes[-1]
+    every = read_responses(log, repeats="all")
+    assert "may be the time taken" in every.notes[-1]
+    assert list(every.extra) == ["original_time"]
+    assert with_opportunity(every).extra["opportunity"].tolist() == list(range(1, 13))
+    with pytest.raises(DataError, match="needs a .time. column.*original_time"):
+        split(every, by="time")
 
 
 def test_small_times_are_used_where_they_are_clear_or_do_not_matter():

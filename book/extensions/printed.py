@@ -21,7 +21,7 @@ def every(root: nodes.Element, *kinds: type) -> list[nodes.Element]:
 
 
 def box(colour: str, title: list[nodes.Node], node: nodes.Element) -> list[nodes.Node]:
-    """What `node` holds after its title, in the `bookbox` of book.sty."""
+    """What `node` holds after its title, in the `bookbox` of printed.sty."""
     anchor = nodes.target(ids=node["ids"])
     heading = nodes.paragraph("", "", latex(r"\boxtitle{%"), *title, anchor, latex("}"))
     opening, closing = latex(rf"\begin{{bookbox}}{{{colour}}}"), latex(r"\end{bookbox}")

@@ -142,7 +142,7 @@ def test_a_time_that_may_be_a_duration_never_picks_the_attempt(taken):
     assert "may be the time taken" in every.notes[-1]
     assert list(every.extra) == ["original_time"]
     assert with_opportunity(every).extra["opportunity"].tolist() == list(range(1, 13))
-    with pytest.raises(DataError, match="needs a .time. column.*original_time"):
+    with pytest.raises(DataError, match=r"needs a .time. column.*original_time"):
         split(every, by="time")
 
 

@@ -84,18 +84,18 @@ class Attempts:
         """Whether a column that is only called "time" could as well be the time taken."""
         if times is None or self.time or self.time_format or plain(times.name) != "time":
             return False
-        column = table.column(table.require(str(times.name)))
         if table.find(*ATTEMPT_NAMES) is None and not look_like_durations(times):
             return False
+        column = table.column(table.require(str(times.name)))
         return may_be_durations(column) and not runs_like_a_clock(times, student)
 
     def choose(
         self,
         table: Source,
         rows: np.ndarray,
-        student: np.ndarray,
         tried: np.ndarray,
         times: pd.Series | None,
+        in_doubt: bool,
     ) -> np.ndarray:
         """Of `rows`, the first (or last) attempt among those with the same value of `tried`."""
         attempt = table.find(*ATTEMPT_NAMES)
@@ -103,7 +103,7 @@ class Attempts:
         basis = "by attempt number" if clocks else "in row order"
         if times is None:
             kept = self._counted(rows, tried, clocks)
-        elif not self.in_doubt(table, times, student):
+        elif not in_doubt:
             kept = self._counted(rows, tried, [*clocks, times])
             basis = f"by time (the column {times.name!r})"
         else:

@@ -47,11 +47,8 @@ def read_long(
     named_time = extra.pop("time", None)
     if named_time is not None and times is not None and times.name != "time":
         extra["original_time"] = named_time
-    if (
-        times is not None
-        and attempts.in_doubt(table, times, student)
-        and look_like_durations(times)
-    ):
+    in_doubt = attempts.in_doubt(table, times, student)
+    if times is not None and in_doubt and look_like_durations(times):
         extra["original_time"] = table.typed_column(table.require(str(times.name)))
         table.notes.append(
             f"The column {times.name!r} may be the time taken, so it orders nothing and is kept as "
@@ -63,7 +60,7 @@ def read_long(
         extra["choice"] = pd.Series(choice)
     if must_choose:
         rows = np.arange(len(marks))[rows]
-        rows = attempts.choose(table, rows, student, _pair_codes(student, question), times)
+        rows = attempts.choose(table, rows, _pair_codes(student, question), times, in_doubt)
     kept = other_columns({name: cells.array[rows] for name, cells in extra.items()})
     return Responses(student_ids, question_ids, student[rows], question[rows], marks[rows], kept)
 

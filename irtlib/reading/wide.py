@@ -99,7 +99,9 @@ def _choose_retakes(
     kept = np.flatnonzero((cells.notna() & ~cells.isin([""])).any(axis=1))  # those begun
     if attempts.repeats != "all":
         times = attempts.times(table, {id_column, *answers, *ignored}, needed=True)
-        kept = attempts.choose(table, kept, student, student, times)
+        kept = attempts.choose(
+            table, kept, student, times, attempts.in_doubt(table, times, student)
+        )
     table.frame = table.frame.iloc[kept]
     return student[kept], student_ids
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from irtlib.errors import DataError, warn
+from irtlib.core.errors import DataError, warn
 
 SMALLEST_PROBABILITY = 1e-15  # keeps the log loss of a certain, wrong prediction finite
 

@@ -4,7 +4,7 @@ A :class:`Design` says how a test selects, estimates and stops. One loop runs it
 examinees (:func:`simulate`), recorded answers (:func:`replay`) or a live :class:`Session`.
 """
 
-from irtlib.bank import ESTIMATORS
+from irtlib.banks.item_bank import ESTIMATORS
 from irtlib.cat.ability_rules import ABILITY_RULES
 from irtlib.cat.design import Design
 from irtlib.cat.diagnosis_rules import DIAGNOSIS_RULES

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, ndtri
 
-from irtlib import limits
-from irtlib.bank import ItemBank
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.point_estimates import Records, best_node, polish, search_nodes
+from irtlib.banks.scoring import ability_prior
 from irtlib.cat.ability_rules import ABILITY_RULES, stratify
 from irtlib.cat.design import Design
 from irtlib.cat.kl_integrals import antiderivatives
 from irtlib.cat.lookup import Lookup
 from irtlib.cat.state import State
 from irtlib.cat.table import Table
-from irtlib.errors import DataError
+from irtlib.core import limits
+from irtlib.core.errors import DataError
 from irtlib.information import fisher_information, log_probabilities
-from irtlib.point_estimates import Records, best_node, polish, search_nodes
-from irtlib.scoring import ability_prior
 
 
 class AbilityModel:

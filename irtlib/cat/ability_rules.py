@@ -5,7 +5,7 @@ Each maps the bank and the state to scores [examinee, item], highest first.
 
 import numpy as np
 
-from irtlib.bank import ItemBank
+from irtlib.banks.item_bank import ItemBank
 from irtlib.cat.posterior_rules import expected_entropy_drop, random, weighted_kl
 from irtlib.cat.state import State
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from irtlib.answers import match_in_order
+from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.truth import read_truth, true_probability
 from irtlib.cat import draws
 from irtlib.cat.loop import find_items
 from irtlib.cat.state import State
-from irtlib.diagnostic_bank import Bank
-from irtlib.errors import DataError, some, warn
-from irtlib.responses import Responses
-from irtlib.truth import read_truth, true_probability
+from irtlib.core.answers import match_in_order
+from irtlib.core.errors import DataError, some, warn
+from irtlib.core.responses import Responses
 
 
 @dataclass

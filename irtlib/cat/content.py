@@ -7,7 +7,7 @@ import pandas as pd
 
 from irtlib.cat.design import Design
 from irtlib.cat.state import State
-from irtlib.errors import DataError, some
+from irtlib.core.errors import DataError, some
 
 
 class Content:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from irtlib.cat.settings import checked
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
 
 
 @dataclass(frozen=True, repr=False)

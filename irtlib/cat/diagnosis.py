@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from irtlib import limits
+from irtlib.banks.diagnostic_bank import DiagnosticBank
 from irtlib.cat import draws
 from irtlib.cat.design import Design
 from irtlib.cat.diagnosis_rules import DIAGNOSIS_RULES
 from irtlib.cat.lookup import Lookup
 from irtlib.cat.state import State
 from irtlib.cat.table import Table
-from irtlib.diagnostic_bank import DiagnosticBank
-from irtlib.errors import DataError
+from irtlib.core import limits
+from irtlib.core.errors import DataError
 
 
 class DiagnosisModel:

@@ -5,9 +5,9 @@ Each maps the bank and the state to scores [examinee, item], highest first.
 
 import numpy as np
 
+from irtlib.banks.diagnostic_bank import DiagnosticBank
 from irtlib.cat.posterior_rules import expected_entropy_drop, random, weighted_kl
 from irtlib.cat.state import State
-from irtlib.diagnostic_bank import DiagnosticBank
 
 LEAST_DOUBT = 1e-5
 

@@ -10,7 +10,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
 
 Purpose = IntEnum("Purpose", ["ANSWER", "RANDOM_RULE", "RANDOMESQUE", "ACCEPTANCE", "TIE"])
 

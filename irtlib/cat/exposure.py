@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from irtlib.banks.diagnostic_bank import Bank
 from irtlib.cat.design import Design
 from irtlib.cat.running import simulate
-from irtlib.diagnostic_bank import Bank
-from irtlib.errors import DataError, warn
+from irtlib.core.errors import DataError, warn
 
 
 def sympson_hetter(

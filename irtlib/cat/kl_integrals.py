@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import spence
 
-from irtlib.bank import ItemBank
+from irtlib.banks.item_bank import ItemBank
 
 
 def antiderivatives(bank: ItemBank, thetas: np.ndarray) -> np.ndarray:

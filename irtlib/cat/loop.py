@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from irtlib.bank import ItemBank
+from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.item_bank import ItemBank
 from irtlib.cat import draws
 from irtlib.cat.ability import AbilityModel
 from irtlib.cat.content import Content
 from irtlib.cat.design import Design
 from irtlib.cat.diagnosis import DiagnosisModel
 from irtlib.cat.state import State
-from irtlib.diagnostic_bank import Bank
-from irtlib.errors import DataError, some
+from irtlib.core.errors import DataError, some
 
 REASONS = ("", "pass", "fail", "se", "posterior", "custom", "max_items", "bank_empty")
 NO_ITEM = -1

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.bank import ItemBank
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.scoring import Z_90
 from irtlib.cat.content import Content
 from irtlib.cat.design import Design
 from irtlib.cat.result import Columns, Result, joined
-from irtlib.scoring import Z_90
 
 Row = tuple[str, str, float, float, float, int]  # metric, by, at, value, mc_se, n
 

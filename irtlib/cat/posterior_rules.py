@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from irtlib.banks.diagnostic_bank import Bank
 from irtlib.cat import draws
 from irtlib.cat.state import State
 from irtlib.cat.table import Table
-from irtlib.diagnostic_bank import Bank
 
 
 def random(bank: Bank, state: State) -> np.ndarray:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from irtlib.banks.diagnostic_bank import Bank
 from irtlib.cat.loop import REASONS
-from irtlib.diagnostic_bank import Bank
 
 Columns = dict[str, np.ndarray]
 

@@ -6,13 +6,13 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from irtlib import limits
+from irtlib.banks.diagnostic_bank import Bank
 from irtlib.cat.answers import Recorded, Simulated, recorded, simulated
 from irtlib.cat.design import Design
 from irtlib.cat.loop import NO_ITEM, REASONS, Loop
 from irtlib.cat.result import Columns, Record, Result
 from irtlib.cat.state import State
-from irtlib.diagnostic_bank import Bank
+from irtlib.core import limits
 from irtlib.reading import read_responses
 
 BLOCK_CELLS = 2**19  # examinees x items in one block: its tables stay in the processor's cache

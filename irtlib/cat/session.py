@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.bank import ItemBank
+from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.item_bank import ItemBank
 from irtlib.cat.design import Design
 from irtlib.cat.loop import NO_ITEM, REASONS, Loop, find_items
 from irtlib.cat.result import Columns, joined, labelled
 from irtlib.cat.state import State
-from irtlib.diagnostic_bank import Bank
-from irtlib.errors import DataError
-from irtlib.storage import refuse_newer
+from irtlib.core.errors import DataError
+from irtlib.core.storage import refuse_newer
 
 FORMAT_VERSION = 1
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from irtlib.bank import ESTIMATORS
+from irtlib.banks.item_bank import ESTIMATORS
 from irtlib.cat.ability_rules import ABILITY_RULES
 from irtlib.cat.diagnosis_rules import DIAGNOSIS_RULES
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
 
 CHOICES: dict[str, Collection[str]] = {
     "select": ChainMap[str, Any](DIAGNOSIS_RULES, ABILITY_RULES),

@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from irtlib.banks.diagnostic_bank import Bank
 from irtlib.cat.answers import simulated
 from irtlib.cat.content import Content
 from irtlib.cat.design import Design
 from irtlib.cat.loop import Loop
 from irtlib.cat.measures import measure
 from irtlib.cat.running import run
-from irtlib.diagnostic_bank import Bank
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
 
 
 def compare(

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
+from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
-from irtlib.responses import Responses
 
 HALF_RELIABLE = 10  # about this many answers make a score half signal and half noise
 

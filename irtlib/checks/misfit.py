@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from irtlib.bank import ItemBank
+from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.item_bank import ItemBank
 from irtlib.checks.classical import ratio
 from irtlib.checks.states import States
-from irtlib.diagnostic_bank import Bank
+from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
-from irtlib.responses import Responses
 
 MOST_GROUPS = 10
 LEAST_VARIANCE = 5  # of a group's number right, for it to be close to normal

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irtlib.answers import Answers, positions
-from irtlib.diagnostic_bank import Bank, DiagnosticBank
-from irtlib.responses import Responses
-from irtlib.scoring import ability_grid, log_normal_weights, normalize
+from irtlib.banks.diagnostic_bank import Bank, DiagnosticBank
+from irtlib.banks.scoring import ability_grid, log_normal_weights, normalize
+from irtlib.core.answers import Answers, positions
+from irtlib.core.responses import Responses
 
 SURE = 1e-10  # probabilities are kept this far from 0 and 1, because answers get divided out
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib import limits
+from irtlib.banks.diagnostic_bank import Bank
 from irtlib.checks.classical import ratio
 from irtlib.checks.states import States
-from irtlib.diagnostic_bank import Bank
+from irtlib.core import limits
 from irtlib.reading import read_responses
 
 MAX_QUESTIONS = 300

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from irtlib.cli.arguments import READER_OPTIONS, build_parser
-from irtlib.errors import DataError, IrtWarning
+from irtlib.core.errors import DataError, IrtWarning
 
 OPTIONS = "|".join([*READER_OPTIONS, "dims", "prior", "anchors", "max_iterations"])
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 import irtlib
-from irtlib import limits
 from irtlib.cli import inputs, say
 from irtlib.cli.inputs import MODEL_FILE
 from irtlib.cli.outputs import check_writable, staged, write_or_print
-from irtlib.errors import DataError, some
+from irtlib.core import limits
+from irtlib.core.errors import DataError, some
 from irtlib.reading import write_table
 
 

@@ -11,11 +11,11 @@ import pandas as pd
 import irtlib
 from irtlib.cli import say
 from irtlib.cli.arguments import MODELS, READER_OPTIONS
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
+from irtlib.core.responses import Responses
 from irtlib.reading import read_pairs, read_responses, read_table
 from irtlib.reading.cells import plain
 from irtlib.reading.source import MissingColumn
-from irtlib.responses import Responses
 
 MODEL_FILE = "model.irt"
 DIAGNOSTIC = ("dina", "dino", "gdina")

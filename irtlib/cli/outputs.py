@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
 from irtlib.reading.tables import spreadsheet_safe, write_table
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from irtlib.answers import Answers
-from irtlib.diagnostic_bank import NEVER_CERTAIN
+from irtlib.banks.diagnostic_bank import NEVER_CERTAIN
+from irtlib.banks.profiles import item_groups, look_alikes
+from irtlib.core.answers import Answers
+from irtlib.core.responses import Responses
 from irtlib.em import loop
-from irtlib.profiles import item_groups, look_alikes
-from irtlib.responses import Responses
 
 # By kind of group (none, some or all of what the item needs): the success probability that is
 # assumed before any question is seen, its SD, and how many questions that assumption is worth.

@@ -5,15 +5,15 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from irtlib.answers import Answers, match_in_order
-from irtlib.diagnostic_bank import DiagnosticBank
+from irtlib.banks.diagnostic_bank import DiagnosticBank
+from irtlib.banks.profiles import read_q_matrix
+from irtlib.core.answers import Answers, match_in_order
+from irtlib.core.errors import DataError, some, warn
+from irtlib.core.flags import diagnostic_flags
 from irtlib.em import loop
 from irtlib.em.diagnostic import DiagnosticProblem
 from irtlib.em.fits import DiagnosticFit
 from irtlib.em.model import EMModel, require_anchors
-from irtlib.errors import DataError, some, warn
-from irtlib.flags import diagnostic_flags
-from irtlib.profiles import read_q_matrix
 from irtlib.reading import read_table
 
 

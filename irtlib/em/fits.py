@@ -7,15 +7,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from irtlib.answers import Answers, Block, positions
-from irtlib.bank import ItemBank
-from irtlib.diagnostic_bank import DiagnosticBank
-from irtlib.fit import Fit
+from irtlib.banks.diagnostic_bank import DiagnosticBank
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.scoring import normalize
+from irtlib.core.answers import Answers, Block, positions
+from irtlib.core.fit import Fit
+from irtlib.core.parallel import map_parts, slices
+from irtlib.core.responses import Responses
 from irtlib.information import mean_sigmoid
-from irtlib.parallel import map_parts, slices
 from irtlib.reading import read_responses
-from irtlib.responses import Responses
-from irtlib.scoring import normalize
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -7,10 +7,10 @@ items where they were. So the move is made here, directly.
 
 import numpy as np
 
+from irtlib.banks.scoring import Normal, log_table
 from irtlib.em.curves import slopes_and_difficulties
 from irtlib.em.logistic import LogisticProblem
 from irtlib.em.loop import Expected
-from irtlib.scoring import Normal, log_table
 
 WORTH_MOVING = 0.5  # the gain in log-likelihood from a move of one standard error
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irtlib.answers import Answers
+from irtlib.banks.scoring import Normal, ability_grid, log_normal_weights, log_table
+from irtlib.core.answers import Answers
+from irtlib.core.parallel import map_parts, slices
 from irtlib.em import loop
 from irtlib.em.curves import newton_step, slopes_and_difficulties
 from irtlib.em.item_prior import ItemPrior
-from irtlib.parallel import map_parts, slices
-from irtlib.scoring import Normal, ability_grid, log_normal_weights, log_table
 
 SPREAD_WORTH = 2.0  # with a prior, a fitted ability SD starts from two students' worth of SD 1
 

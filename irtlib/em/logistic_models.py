@@ -5,8 +5,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from irtlib.answers import Answers
-from irtlib.bank import ItemBank
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.scoring import Normal
+from irtlib.core.answers import Answers
+from irtlib.core.errors import DataError, some
 from irtlib.em import loop
 from irtlib.em.curves import NO_GUESSING, slopes_and_intercepts
 from irtlib.em.fits import LogisticFit
@@ -15,8 +17,6 @@ from irtlib.em.linking import relink
 from irtlib.em.logistic import LogisticProblem
 from irtlib.em.logistic_tables import fit_tables
 from irtlib.em.model import EMModel, require_anchors
-from irtlib.errors import DataError, some
-from irtlib.scoring import Normal
 
 RELINKS = 5  # at most; one or two are usual
 RUNAWAY_SLOPE = 30  # without a prior, a slope this steep is on its way to infinity

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from irtlib.banks.scoring import Normal, posterior_summary
+from irtlib.core.flags import item_flags
+from irtlib.core.responses import Responses
 from irtlib.em.curves import derivatives, slopes_and_difficulties
 from irtlib.em.item_prior import ItemPrior
 from irtlib.em.logistic import LogisticProblem
 from irtlib.em.loop import Expected
 from irtlib.em.standard_errors import item_covariance
-from irtlib.flags import item_flags
-from irtlib.responses import Responses
-from irtlib.scoring import Normal, posterior_summary
 
 # Made once: on a short test, even making an Index shows in the time of a fit.
 PARAMETERS, PRIOR_COLUMNS = pd.Index(["a", "d", "logit_c"]), pd.Index(ItemPrior._fields)

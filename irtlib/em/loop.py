@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from irtlib.answers import Answers, Block
-from irtlib.scoring import normalize
+from irtlib.banks.scoring import normalize
+from irtlib.core.answers import Answers, Block
 
 MEMORY = 8  # past steps that the acceleration draws on
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.answers import Answers
+from irtlib.core.answers import Answers
+from irtlib.core.errors import DataError, some, warn
+from irtlib.core.linkage import warn_if_unlinked
+from irtlib.core.responses import Responses
 from irtlib.em.loop import Climb
-from irtlib.errors import DataError, some, warn
-from irtlib.linkage import warn_if_unlinked
 from irtlib.reading import read_responses
-from irtlib.responses import Responses
 
 
 @dataclass(kw_only=True)

@@ -10,12 +10,12 @@ from itertools import islice
 
 import numpy as np
 
-from irtlib.answers import Block
+from irtlib.banks.scoring import log_normal_weights, normalize
+from irtlib.core.answers import Block
+from irtlib.core.parallel import map_parts, slices
 from irtlib.em.curves import Curves, guessing, symmetric
 from irtlib.em.logistic import SPREAD_WORTH, LogisticProblem
 from irtlib.em.loop import Expected
-from irtlib.parallel import map_parts, slices
-from irtlib.scoring import log_normal_weights, normalize
 
 FULL_BUDGET = 2e9  # parameters^2 x (students + parameters), past which the full matrix is too dear
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import betaln
 
 from irtlib.checks import raw_scores
-from irtlib.fit import Fit
+from irtlib.core.fit import Fit
 from irtlib.reading import read_responses
 
 PRIOR_SIZES = 2 ** np.arange(0, 10.5, 0.5)  # how many answers the overall rate may count for

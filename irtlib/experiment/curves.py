@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from irtlib import metrics
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
+from irtlib.core.fit import Fit
+from irtlib.core.responses import Responses
 from irtlib.experiment.evaluation import predict_quietly, train_model
 from irtlib.experiment.order import pair_codes, rank_within, time_ranks
-from irtlib.fit import Fit
 from irtlib.reading import read_responses
-from irtlib.responses import Responses
 
 LABELS = {
     "step": "Training step",

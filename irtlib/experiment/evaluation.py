@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from irtlib import metrics
-from irtlib.fit import Fit
+from irtlib.core.fit import Fit
 from irtlib.reading import read_responses
 from irtlib.sparse import BayesianTwoPL, Factorization, Hierarchical
 

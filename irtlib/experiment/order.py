@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.errors import DataError, some
+from irtlib.core.errors import DataError, some
+from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
-from irtlib.responses import Responses
 
 
 def with_opportunity(responses: Any, topics: pd.Series | None = None) -> Responses:

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from irtlib import metrics
-from irtlib.errors import DataError, IrtWarning, some
+from irtlib.core.errors import DataError, IrtWarning, some
+from irtlib.core.fit import Fit
+from irtlib.core.responses import Responses
 from irtlib.experiment import curves
 from irtlib.experiment.baseline import QuestionMean
 from irtlib.experiment.curves import Curve
 from irtlib.experiment.evaluation import PYRO_MODELS, predict_quietly
 from irtlib.experiment.order import with_opportunity
 from irtlib.experiment.splits import FRACTIONS, split
-from irtlib.fit import Fit
 from irtlib.reading import read_responses, read_table
-from irtlib.responses import Responses
 from irtlib.sparse import BayesianTwoPL, Factorization, Hierarchical
 
 CURVE_ANSWERS = 20_000  # the curves predict many times, so they sample a large test set

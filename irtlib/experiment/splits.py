@@ -13,10 +13,10 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from irtlib.errors import DataError, some, warn
+from irtlib.core.errors import DataError, some, warn
+from irtlib.core.responses import Responses
 from irtlib.experiment.order import extra_column, pair_codes, rank_within, time_ranks
 from irtlib.reading import read_responses
-from irtlib.responses import Responses
 
 TRAIN, VALID, TEST, LEFT_OUT = range(4)
 FRACTIONS = (0.8, 0.1, 0.1)

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.integrate import simpson
 from scipy.stats import binom
 
-from irtlib.errors import DataError
+from irtlib.banks.scoring import normalize
+from irtlib.core.errors import DataError
 from irtlib.explore.figure import Figure
 from irtlib.explore.frames import BLACK, BLUE, GREY, RED, Axis, Frame, Mark, Panel, Slider, number
 from irtlib.information import bernoulli_kl, fisher_information, probability
-from irtlib.scoring import normalize
 
 ROUNDS = 5  # of EM
 

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from irtlib import limits
-from irtlib.bank import ItemBank
+from irtlib.banks.diagnostic_bank import DiagnosticBank
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.scoring import Z_90, log_table, normalize
 from irtlib.cat import Design, State
 from irtlib.cat.loop import NO_ITEM, REASONS, Loop
-from irtlib.diagnostic_bank import DiagnosticBank
-from irtlib.errors import DataError
+from irtlib.core import limits
+from irtlib.core.errors import DataError
 from irtlib.explore.figure import Figure
 from irtlib.explore.frames import (
     BLACK,
@@ -26,7 +27,6 @@ from irtlib.explore.frames import (
     number,
 )
 from irtlib.information import fisher_information, probability
-from irtlib.scoring import Z_90, log_table, normalize
 
 MOST_QUESTIONS = 8  # each one more doubles the page
 MOST_ATTRIBUTES = 10

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from irtlib import checks
-from irtlib.bank import ItemBank
-from irtlib.errors import DataError, some
+from irtlib.banks.item_bank import ItemBank
+from irtlib.core.errors import DataError, some
 from irtlib.information import fisher_information, probability
 from irtlib.plot.style import COLORS, legend, literal, panels
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irtlib import metrics
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
 from irtlib.plot.style import COLORS, DASHES, MARKERS, legend, literal, panels
 
 LABELS = {

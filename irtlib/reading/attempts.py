@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from irtlib.errors import DataError, some, warn
+from irtlib.core.errors import DataError, some, warn
 from irtlib.reading.cells import plain
 from irtlib.reading.source import Source
 from irtlib.reading.times import as_times, look_like_durations, may_be_durations, runs_like_a_clock

@@ -15,8 +15,8 @@ import pandas as pd
 import pyarrow as pa
 import python_calamine
 
-from irtlib import limits
-from irtlib.errors import DataError, some, warn
+from irtlib.core import limits
+from irtlib.core.errors import DataError, some, warn
 from irtlib.reading.cells import as_text
 from irtlib.reading.grid import TOP_ROWS, as_grid, find_header, tidy
 from irtlib.reading.separated import read_separated

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
 from irtlib.reading.cells import FORMULA, plain
 
 TOP_ROWS = 60  # the header is sought among these

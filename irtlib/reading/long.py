@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
+from irtlib.core.responses import Responses
 from irtlib.reading.attempts import Attempts
 from irtlib.reading.marking import Marking
 from irtlib.reading.source import Source, other_columns
 from irtlib.reading.times import look_like_durations
-from irtlib.responses import Responses
 
 
 def read_long(

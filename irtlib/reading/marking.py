@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.errors import DataError, some, warn
+from irtlib.core.errors import DataError, some, warn
 from irtlib.reading.cells import NOT_AVAILABLE, NUMBER, TEXT, as_number, as_text
 from irtlib.reading.source import Source
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
+from irtlib.core.responses import Responses
 from irtlib.reading.attempts import Attempts
 from irtlib.reading.cells import plain
 from irtlib.reading.long import find_pair, read_long
 from irtlib.reading.marking import Marking
 from irtlib.reading.source import Source
 from irtlib.reading.wide import read_wide
-from irtlib.responses import Responses
 
 
 def read_responses(

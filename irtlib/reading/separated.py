@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from irtlib import limits
-from irtlib.errors import DataError
+from irtlib.core import limits
+from irtlib.core.errors import DataError
 from irtlib.reading.grid import TOP_ROWS, as_grid, find_header, tidy
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from irtlib.errors import DataError, some, warn
+from irtlib.core.errors import DataError, some, warn
 from irtlib.reading.cells import TEXT, as_ids, as_numbers, as_text, plain, without_typography
 from irtlib.reading.files import read_file
 

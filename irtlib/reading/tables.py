@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.errors import DataError, warn
+from irtlib.core.errors import DataError, warn
+from irtlib.core.storage import PathLike, whole_or_nothing
 from irtlib.reading.cells import FORMULA, as_number, as_numbers
 from irtlib.reading.source import Source
-from irtlib.storage import PathLike, whole_or_nothing
 
 ID_NAME = re.compile("(question|item|problem|exercise|task)(id|no|number|code)?|q?id")
 

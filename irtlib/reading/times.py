@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
 from irtlib.reading.cells import as_number, as_numbers
 
 LONGEST_DURATION = 1e6  # 17 minutes in milliseconds, whereas a clock in seconds passes it in days

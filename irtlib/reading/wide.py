@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from irtlib import limits
-from irtlib.errors import some, warn
+from irtlib.core import limits
+from irtlib.core.errors import some, warn
+from irtlib.core.responses import Responses
 from irtlib.reading.attempts import ATTEMPT_NAMES, Attempts
 from irtlib.reading.exports import unpack_export
 from irtlib.reading.marking import Marking
 from irtlib.reading.source import Source, other_columns
 from irtlib.reading.wide_columns import DIGITS, IF_LONG, find_columns, names_an_account
-from irtlib.responses import Responses
 
 KEY_ROW = r"[\W\d]*((answer.?)?key|correct.?answers?)\W*"
 

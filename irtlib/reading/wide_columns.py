@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 
 import pandas as pd
 
-from irtlib.errors import DataError, some, warn
+from irtlib.core.errors import DataError, some, warn
 from irtlib.reading.cells import as_number, plain
 from irtlib.reading.source import Source
 

@@ -8,10 +8,13 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from irtlib import __version__, checks, storage
-from irtlib.bank import ItemBank
-from irtlib.diagnostic_bank import Bank, DiagnosticBank
-from irtlib.fit import Fit
+from irtlib import __version__, checks
+from irtlib.banks.diagnostic_bank import Bank, DiagnosticBank
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.scoring import Z_90
+from irtlib.core import storage
+from irtlib.core.fit import Fit
+from irtlib.core.responses import Responses
 from irtlib.information import fisher_information
 from irtlib.reading import read_responses
 from irtlib.report import svg
@@ -23,8 +26,6 @@ from irtlib.report.questions import (
     question_rows,
     question_table,
 )
-from irtlib.responses import Responses
-from irtlib.scoring import Z_90
 
 MOST_STUDENTS = 5_000
 MOST_PROFILES = 1024  # beyond which simulating from a diagnostic bank is slow

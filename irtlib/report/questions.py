@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from irtlib import checks
-from irtlib.bank import ItemBank
+from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.scoring import Z_90
 from irtlib.checks.misfit import Comparison
-from irtlib.diagnostic_bank import Bank
-from irtlib.errors import DataError, some
-from irtlib.fit import Fit
-from irtlib.flags import FEW_ANSWERS
+from irtlib.core.errors import DataError, some
+from irtlib.core.fit import Fit
+from irtlib.core.flags import FEW_ANSWERS
+from irtlib.core.responses import Responses
 from irtlib.information import probability
 from irtlib.reading import read_responses
 from irtlib.report.svg import Chart
-from irtlib.responses import Responses
-from irtlib.scoring import Z_90
 
 MOST_ROWS = 20_000
 MOST_CURVES = 1_000

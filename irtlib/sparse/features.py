@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import svds
 
-from irtlib import limits
-from irtlib.errors import DataError, some, warn
+from irtlib.core import limits
+from irtlib.core.errors import DataError, some, warn
 
 COMPONENTS = 32  # a wider numeric block is cut to this many principal components
 CODED_COLUMNS = 10  # up to this many whole-number columns may be codes, such as topic = 1, 2, 3

@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from irtlib.answers import positions
-from irtlib.bank import ItemBank
-from irtlib.errors import DataError
-from irtlib.fit import Fit
+from irtlib.banks.item_bank import ItemBank
+from irtlib.core.answers import positions
+from irtlib.core.errors import DataError
+from irtlib.core.fit import Fit
+from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
-from irtlib.responses import Responses
 from irtlib.sparse.posterior import Normals, count_answers, infer_abilities, predictive, with_prior
 
 

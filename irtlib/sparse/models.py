@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from irtlib import limits
-from irtlib.errors import DataError
-from irtlib.linkage import warn_if_unlinked
+from irtlib.core import limits
+from irtlib.core.errors import DataError
+from irtlib.core.linkage import warn_if_unlinked
 from irtlib.reading import read_responses, read_table
 from irtlib.sparse.features import encode
 from irtlib.sparse.fit import SparseFit

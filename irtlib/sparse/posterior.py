@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from irtlib.core.parallel import slices
+from irtlib.core.responses import Responses
 from irtlib.information import mean_sigmoid
-from irtlib.parallel import slices
-from irtlib.responses import Responses
 
 CELLS = 2**21  # of the largest scratch array
 

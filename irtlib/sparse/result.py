@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag, null_space
 
-from irtlib.flags import item_flags
-from irtlib.responses import Responses
+from irtlib.core.flags import item_flags
+from irtlib.core.responses import Responses
 from irtlib.sparse.features import Features
 from irtlib.sparse.fit import SparseFit, general_curves, score_students
 from irtlib.sparse.posterior import Normals, with_prior

@@ -12,9 +12,9 @@ from pyro.optim import PyroOptim
 from pyro.params.param_store import StateDict
 from tqdm.auto import tqdm
 
-from irtlib.errors import DataError, warn
+from irtlib.core.errors import DataError, warn
+from irtlib.core.responses import Responses
 from irtlib.metrics import log_loss
-from irtlib.responses import Responses
 from irtlib.sparse.batches import make_batches
 from irtlib.sparse.features import Features
 from irtlib.sparse.fit import SparseFit

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import log_expit, softmax
 
 import irtlib
-from irtlib import cat, simulation
+from irtlib import cat, datasets
 from irtlib.cat import running
 
 LOG = ["student_id", "question_id", "correct"]
@@ -170,8 +170,8 @@ def test_blocks_change_nothing(request, monkeypatch, kind, rule):
 
 def test_intervals_cover_with_a_bank_calibrated_on_a_sparse_log():
     rng = np.random.default_rng(0)
-    true_bank = simulation.simulate_bank(1000)
-    log = simulation.simulate_responses(true_bank, rng.normal(size=800), answers_per_student=20)
+    true_bank = datasets.simulate_bank(1000)
+    log = datasets.simulate_responses(true_bank, rng.normal(size=800), answers_per_student=20)
     bank, truth = irtlib.TwoPL().fit(log).bank, rng.normal(size=3000)
     tested = cat.simulate(bank, cat.Design(), truth, true_bank=true_bank).examinees
     assert (np.abs(tested.theta - truth) <= 1.645 * tested.se).mean() >= 0.85

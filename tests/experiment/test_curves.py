@@ -6,7 +6,7 @@ import pytest
 
 import irtlib
 from irtlib import experiment
-from irtlib.simulation import simulate_bank, simulate_log, simulate_responses
+from irtlib.datasets import simulate_bank, simulate_log, simulate_responses
 
 PAIR = ["student_id", "question_id"]
 

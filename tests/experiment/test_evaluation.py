@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import irtlib
+from irtlib.datasets import simulate_log
 from irtlib.experiment import QuestionMean
-from irtlib.simulation import simulate_log
 
 
 def beta_binomial_log(a, b):

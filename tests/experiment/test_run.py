@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import irtlib
+from irtlib.datasets import simulate_log
 from irtlib.experiment import SPLITS, QuestionMean, run, run_experiment
-from irtlib.simulation import simulate_log
 
 
 @pytest.fixture(scope="module")

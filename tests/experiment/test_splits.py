@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import irtlib
+from irtlib.datasets import simulate_log
 from irtlib.experiment import SPLITS
-from irtlib.simulation import simulate_log
 
 PAIR = ["student_id", "question_id"]
 

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from irtlib import DataError, IrtWarning, limits, read_responses
+from irtlib import DataError, IrtWarning, read_responses
+from irtlib.core import limits
 
 pytestmark = pytest.mark.filterwarnings("error")
 

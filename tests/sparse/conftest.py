@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import irtlib
-from irtlib.simulation import simulate_bank, simulate_log, simulate_responses
+from irtlib.datasets import simulate_bank, simulate_log, simulate_responses
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import irtlib
-from irtlib import limits
+from irtlib.core import limits
 from irtlib.sparse.features import COMPONENTS, encode
 
 IDS = pd.Index(list("abcd"))

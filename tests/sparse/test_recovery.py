@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 import irtlib
-from irtlib.simulation import simulate_log
+from irtlib.datasets import simulate_log
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has not seen")
 

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import irtlib
-from irtlib import limits
+from irtlib.core import limits
 
 
 def test_one_seed_gives_one_result_whatever_the_ids(make_model, fit, log, answers):

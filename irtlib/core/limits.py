@@ -1,6 +1,6 @@
 """Stated limits, set above real use. Input past one is refused before any work is done."""
 
-from irtlib.errors import DataError
+from irtlib.core.errors import DataError
 
 ATTRIBUTES = 16  # a diagnostic model has 2^attributes profiles
 DIMENSIONS = 256  # of a factorization

@@ -1,10 +1,10 @@
 """Open a saved fit of any kind."""
 
-from irtlib import storage
+from irtlib.core import storage
+from irtlib.core.errors import DataError
+from irtlib.core.fit import Fit
 from irtlib.em.fits import DiagnosticFit, LogisticFit
-from irtlib.errors import DataError
 from irtlib.experiment.baseline import QuestionMeanFit
-from irtlib.fit import Fit
 from irtlib.sparse.fit import SparseFit
 
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from irtlib.answers import Answers, Block
+from irtlib.banks.scoring import Normal, log_table
+from irtlib.core.answers import Answers, Block
+from irtlib.core.parallel import map_parts, slices
+from irtlib.core.responses import Responses
 from irtlib.information import fisher_information, known_share
-from irtlib.parallel import map_parts, slices
-from irtlib.responses import Responses
-from irtlib.scoring import Normal, log_table
 
 
 class Records(NamedTuple):

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib import limits
-from irtlib.bank import ItemBank
-from irtlib.diagnostic_bank import Bank
-from irtlib.errors import DataError
-from irtlib.responses import Responses
-from irtlib.truth import read_truth, true_probability
+from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.truth import read_truth, true_probability
+from irtlib.core import limits
+from irtlib.core.errors import DataError
+from irtlib.core.responses import Responses
 
 
 def simulate_bank(

@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.special import expit
 
 import irtlib
-from irtlib.simulation import simulate_bank, simulate_log, simulate_responses
+from irtlib.datasets import simulate_bank, simulate_log, simulate_responses
 
 
 def test_bank_has_the_stated_distributions():

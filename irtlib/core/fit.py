@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from irtlib import storage
-from irtlib.errors import warn
+from irtlib.core import storage
+from irtlib.core.errors import warn
 from irtlib.reading import read_pairs
 
 

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from irtlib.errors import DataError, some, warn
-from irtlib.parallel import in_threads, slices
-from irtlib.responses import Responses
+from irtlib.core.errors import DataError, some, warn
+from irtlib.core.parallel import in_threads, slices
+from irtlib.core.responses import Responses
 
 BLOCK_CELLS = 2**17  # students x states in a block: few enough to stay in the processor's cache
 Result = TypeVar("Result")

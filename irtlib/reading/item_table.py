@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.errors import DataError, some
+from irtlib.core.errors import DataError, some
 
 
 def heading(name: object) -> str:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from irtlib.errors import some, warn
-from irtlib.responses import Responses
+from irtlib.core.errors import some, warn
+from irtlib.core.responses import Responses
 
 
 def warn_if_unlinked(responses: Responses, anchored: np.ndarray | None = None) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 import irtlib
 
-FOLDER = Path(__file__).parent / "fixtures" / "format_1"
+FOLDER = Path(__file__).parents[1] / "fixtures" / "format_1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())  # what each fit gave before saving
 
 

@@ -1,11 +1,13 @@
-"""Right-or-wrong answers in long form: what every model is fitted to."""
+"""Scored answers in long form: what every model is fitted to."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+
+from irtlib.core.errors import DataError, some
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,12 +24,16 @@ class Responses:
         Each answer's position in ``student_ids``.
     question : ndarray of int32
         Each answer's position in ``question_ids``.
-    correct : ndarray of int8
-        1 or 0.
+    correct : ndarray
+        1 or 0, as int8. If ``out_of`` is set, the points earned, as floats.
     extra : DataFrame
         Any other columns, such as ``time``, row for row.
     notes : tuple of str
         What was read and what was dropped, in plain words.
+    out_of : ndarray or None
+        Each question's maximum, if the answers are points.
+    roster : DataFrame or None
+        Each student's ``name`` and ``group``, where known, indexed like ``student_ids``.
 
     Examples
     --------
@@ -44,6 +50,8 @@ class Responses:
     correct: np.ndarray
     extra: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
+    out_of: np.ndarray | None = None
+    roster: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.correct)
@@ -69,7 +77,7 @@ class Responses:
             {
                 "student_id": self.student_ids.take(self.student),
                 "question_id": self.question_ids.take(self.question),
-                "correct": self.correct.astype(np.int64),
+                "correct": self.correct.astype(np.int64 if self.out_of is None else float),
                 **{name: column.array for name, column in self.extra.items()},
             }
         )
@@ -115,4 +123,19 @@ class Responses:
             question.astype(np.int32),
             self.correct[rows],
             extra,
+            out_of=None if self.out_of is None else self.out_of[questions],
+            roster=None if self.roster is None else self.roster.iloc[students],
         )
+
+    def right_or_wrong(self) -> Responses:
+        """These answers as 1 or 0, for a model that knows no partial credit."""
+        if self.out_of is None:
+            return self
+        right = self.correct == self.out_of[self.question]
+        if (partial := ~right & (self.correct > 0)).any():
+            raise DataError(
+                f"The questions {some(self.question_ids[np.unique(self.question[partial])])} give "
+                "partial credit, and this model needs right or wrong. Say how many points count "
+                "as right with pass_mark=."
+            )
+        return replace(self, correct=right.astype(np.int8), out_of=None)

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from irtlib import limits
-from irtlib.errors import DataError
-from irtlib.responses import Responses
-from irtlib.simulation.banks import numbered, require_counts
+from irtlib.core import limits
+from irtlib.core.errors import DataError
+from irtlib.core.responses import Responses
+from irtlib.datasets.simulated import numbered, require_counts
 
 ASSIGNMENT_LENGTH = 5  # questions in a sitting, all from one topic
 TAGS_PER_TOPIC = 4

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import irtlib
-from irtlib import storage
+from irtlib.core import storage
 
 
 @pytest.fixture

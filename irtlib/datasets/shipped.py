@@ -1,15 +1,12 @@
-"""The real data sets that ship with irtlib, and simulators of more."""
+"""The real data sets that ship with irtlib."""
 
 from importlib import resources
 
 import pandas as pd
 
-from irtlib.errors import DataError, some
+from irtlib.core.errors import DataError, some
+from irtlib.core.responses import Responses
 from irtlib.reading import read_responses, read_table
-from irtlib.responses import Responses
-from irtlib.simulation import simulate_bank, simulate_log, simulate_responses
-
-__all__ = ["RESPONSES", "TABLES", "load", "simulate_bank", "simulate_log", "simulate_responses"]
 
 RESPONSES = ("lsat6", "lsat7", "timss11", "ecpe", "fraction_subtraction")
 TABLES = ("timss11_items", "ecpe_q", "fraction_subtraction_q")

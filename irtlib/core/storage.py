@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib import limits
-from irtlib.errors import DataError
+from irtlib.core import limits
+from irtlib.core.errors import DataError
 
 FORMAT_VERSION = 1
 PathLike = str | os.PathLike[str]

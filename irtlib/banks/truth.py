@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.bank import ItemBank
-from irtlib.diagnostic_bank import Bank
-from irtlib.errors import DataError
+from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.profiles import profile_numbers
+from irtlib.core.errors import DataError
 from irtlib.information import probability
-from irtlib.profiles import profile_numbers
 
 
 def read_truth(bank: Bank, truth: Any) -> np.ndarray:

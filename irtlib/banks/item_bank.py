@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from irtlib.answers import Answers, positions
-from irtlib.errors import DataError, some
+from irtlib.banks.point_estimates import point_estimates
+from irtlib.banks.scoring import ability_prior, posterior_summary
+from irtlib.core.answers import Answers, positions
+from irtlib.core.errors import DataError, some
 from irtlib.information import fisher_information, probability
-from irtlib.item_table import content_areas, heading, numbers, refuse
-from irtlib.point_estimates import point_estimates
 from irtlib.reading import read_responses, read_table
-from irtlib.scoring import ability_prior, posterior_summary
+from irtlib.reading.item_table import content_areas, heading, numbers, refuse
 
 ESTIMATORS = ("eap", "map", "ml", "wle")
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import irtlib
 
-CATR = json.loads((Path(__file__).parent / "reference" / "cat_a.json").read_text())
+CATR = json.loads((Path(__file__).parents[1] / "reference" / "cat_a.json").read_text())
 
 
 def bank_of(a, b, c=0.0, prior=None):

@@ -30,7 +30,7 @@ class IrtWarning(UserWarning):
     >>> with warnings.catch_warnings(action="error", category=irtlib.IrtWarning):
     ...     irtlib.metrics.auc([1, 1], [0.6, 0.9])
     Traceback (most recent call last):
-    irtlib.errors.IrtWarning: AUC is undefined: the answers are all right or all wrong.
+    irtlib.core.errors.IrtWarning: AUC is undefined: the answers are all right or all wrong.
     """
 
 

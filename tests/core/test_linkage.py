@@ -6,7 +6,7 @@ import pytest
 from scipy.sparse import coo_array, csgraph
 
 import irtlib
-from irtlib.linkage import warn_if_unlinked
+from irtlib.core.linkage import warn_if_unlinked
 
 
 @pytest.mark.parametrize("answers", [30, 60, 100, 150, 600])

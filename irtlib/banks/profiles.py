@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib import limits
-from irtlib.errors import DataError, some
-from irtlib.item_table import heading, refuse
+from irtlib.core import limits
+from irtlib.core.errors import DataError, some
 from irtlib.reading import read_table
+from irtlib.reading.item_table import heading, refuse
 
 
 def read_q_matrix(source: Any) -> pd.DataFrame:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.answers import Answers, Block
-from irtlib.bank import ItemBank
-from irtlib.errors import DataError, some
-from irtlib.item_table import content_areas, heading, numbers, refuse
-from irtlib.profiles import all_profiles, item_groups, look_alikes, read_q_matrix
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.profiles import all_profiles, item_groups, look_alikes, read_q_matrix
+from irtlib.banks.scoring import normalize
+from irtlib.core.answers import Answers, Block
+from irtlib.core.errors import DataError, some
 from irtlib.reading import read_responses, read_table
-from irtlib.scoring import normalize
+from irtlib.reading.item_table import content_areas, heading, numbers, refuse
 
 NEVER_CERTAIN = 1e-12  # keeps the logarithm of a slip or guess of 0 finite
 

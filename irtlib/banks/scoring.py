@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from irtlib.answers import Answers, Block
-from irtlib.errors import DataError
+from irtlib.core.answers import Answers, Block
+from irtlib.core.errors import DataError
+from irtlib.core.parallel import map_parts, slices
 from irtlib.information import log_probabilities
-from irtlib.parallel import map_parts, slices
 
 MOST_NODES = 4001
 Z_90 = float(ndtri(0.95))  # 1.645: a 90% interval reaches this many errors to each side

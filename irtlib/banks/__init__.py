@@ -1,0 +1,1 @@
+"""Banks of items: one table P[score, item, state] with a prior, and the scores that follow."""

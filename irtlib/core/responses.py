@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from irtlib.core import limits
 from irtlib.core.errors import DataError, some
 
 
@@ -34,6 +35,8 @@ class Responses:
         Each question's maximum, if the answers are points.
     roster : DataFrame or None
         Each student's ``name`` and ``group``, where known, indexed like ``student_ids``.
+    pass_mark : ndarray or None
+        Each question's pass mark, if points were cut to right or wrong.
 
     Examples
     --------
@@ -52,6 +55,7 @@ class Responses:
     notes: tuple[str, ...] = ()
     out_of: np.ndarray | None = None
     roster: pd.DataFrame | None = None
+    pass_mark: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.correct)
@@ -91,7 +95,9 @@ class Responses:
         >>> irtlib.read_responses([[1, 0], [None, 1]]).to_wide().to_numpy().tolist()
         [[1.0, 0.0], [nan, 1.0]]
         """
-        table = np.full((len(self.student_ids), len(self.question_ids)), np.nan)
+        shape = len(self.student_ids), len(self.question_ids)
+        limits.check("students x questions", shape[0] * shape[1], limits.TABLE_CELLS)
+        table = np.full(shape, np.nan)
         table[self.student, self.question] = self.correct
         return pd.DataFrame(table, index=self.student_ids, columns=self.question_ids)
 
@@ -125,6 +131,7 @@ class Responses:
             extra,
             out_of=None if self.out_of is None else self.out_of[questions],
             roster=None if self.roster is None else self.roster.iloc[students],
+            pass_mark=None if self.pass_mark is None else self.pass_mark[questions],
         )
 
     def right_or_wrong(self) -> Responses:

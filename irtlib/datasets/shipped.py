@@ -1,6 +1,7 @@
 """The real data sets that ship with irtlib."""
 
 from importlib import resources
+from typing import Any
 
 import pandas as pd
 
@@ -8,7 +9,15 @@ from irtlib.core.errors import DataError, some
 from irtlib.core.responses import Responses
 from irtlib.reading import read_responses, read_table
 
-RESPONSES = ("lsat6", "lsat7", "timss11", "ecpe", "fraction_subtraction")
+RESPONSES: dict[str, dict[str, Any]] = {  # with the options that read each
+    "lsat6": {},
+    "lsat7": {},
+    "timss11": {},
+    "ecpe": {},
+    "fraction_subtraction": {},
+    "mathexam": {"group": "sitting"},
+    "timss11_two_countries": {"group": "country", "points": True},
+}
 TABLES = ("timss11_items", "ecpe_q", "fraction_subtraction_q")
 
 
@@ -18,7 +27,8 @@ def load(name: str) -> Responses | pd.DataFrame:
     Parameters
     ----------
     name : str
-        For responses: "lsat6", "lsat7", "timss11", "ecpe" or "fraction_subtraction". For a
+        For responses: "lsat6", "lsat7", "timss11", "ecpe", "fraction_subtraction", "mathexam"
+        (grouped by sitting) or "timss11_two_countries" (points, grouped by country). For a
         DataFrame with one row for each question: "timss11_items" (item features), "ecpe_q" or
         "fraction_subtraction_q" (Q-matrices).
 
@@ -34,8 +44,10 @@ def load(name: str) -> Responses | pd.DataFrame:
     >>> irtlib.datasets.load("ecpe_q").shape
     (28, 4)
     """
-    if name not in RESPONSES + TABLES:
-        known = some(RESPONSES + TABLES, 20)
+    if name not in (*RESPONSES, *TABLES):
+        known = some([*RESPONSES, *TABLES], 20)
         raise DataError(f"No data set is named {name!r}. The data sets are {known}.")
     with resources.as_file(resources.files("irtlib.data") / f"{name}.csv") as path:
-        return read_responses(path) if name in RESPONSES else read_table(path).reset_index()
+        if name in TABLES:
+            return read_table(path).reset_index()
+        return read_responses(path, **RESPONSES[name])

@@ -9,6 +9,7 @@ from irtlib.core.errors import DataError
 from irtlib.core.responses import Responses
 from irtlib.reading.attempts import Attempts
 from irtlib.reading.marking import Marking
+from irtlib.reading.roster import groups
 from irtlib.reading.source import Source, other_columns
 from irtlib.reading.times import look_like_durations
 
@@ -21,6 +22,7 @@ def read_long(
     correct: str | None,
     assignment: str | None,
     ignore: Sequence[str],
+    group: str | None,
 ) -> Responses:
     chosen = None if marking.key is None else table.find("choice", "answer", "response")
     if chosen is None or correct is not None:
@@ -62,7 +64,13 @@ def read_long(
         rows = np.arange(len(marks))[rows]
         rows = attempts.choose(table, rows, _pair_codes(student, question), times, in_doubt)
     kept = other_columns({name: cells.array[rows] for name, cells in extra.items()})
-    return Responses(student_ids, question_ids, student[rows], question[rows], marks[rows], kept)
+    roster = None
+    if group is not None:
+        found = groups(table.column(table.require(group)), student, student_ids)
+        roster = pd.DataFrame({"group": found}, student_ids)
+    return Responses(
+        student_ids, question_ids, student[rows], question[rows], marks[rows], kept, roster=roster
+    )
 
 
 def find_pair(table: Source, student: str | None, question: str | None) -> tuple[int, int]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from irtlib.core.errors import DataError, some, warn
+from irtlib.core.responses import Responses
 from irtlib.reading.cells import NOT_AVAILABLE, NUMBER, TEXT, as_number, as_text
 from irtlib.reading.source import Source
 
@@ -27,6 +28,7 @@ class Marking:
     missing: Any
     wrong: Any
     blank: str | None
+    points: Any = None
 
     def __post_init__(self) -> None:
         if self.blank not in (None, *BLANK_CHOICES):
@@ -54,7 +56,7 @@ class Marking:
             else:
                 read = map(as_number, spellings)
                 numbers = np.array([np.inf if number is None else number for number in read])
-                if self.pass_mark is None:  # the same for every question, so mark each value once
+                if self.pass_mark is None and self.points is None:
                     marks = self._mark_numbers(numbers, question, question_ids)[codes]
                 else:
                     marks = self._mark_numbers(numbers[codes], question, question_ids)
@@ -72,6 +74,10 @@ class Marking:
     def _mark_numbers(
         self, numbers: np.ndarray, question: np.ndarray, question_ids: pd.Index
     ) -> np.ndarray:
+        if self.pass_mark is None and self.points is not None:
+            known = (numbers >= 0) & (numbers < np.inf)
+            known &= ~(numbers > self._maxima(question_ids)[question])
+            return np.where(known, numbers, np.where(np.isnan(numbers), -1.0, UNKNOWN))
         if self.pass_mark is None:
             right = numbers == 1
             known = right | (numbers == 0)
@@ -83,6 +89,25 @@ class Marking:
             marks = marks + ~known * np.int8(UNKNOWN)
             marks += np.isnan(numbers) * np.int8(NOT_PRESENTED - UNKNOWN)
         return marks
+
+    def _maxima(self, question_ids: pd.Index) -> np.ndarray:
+        given = np.nan if self.points is True else self.points
+        if np.isscalar(given) and (number := as_number(given)) is not None:
+            return np.full(len(question_ids), number)
+        return np.array([*map(as_number, _per_question(given, question_ids, "points"))], float)
+
+    def state_points(self, read: Responses) -> Responses:
+        """The responses with each question's maximum, or its pass mark."""
+        if self.pass_mark is not None:
+            return replace(read, pass_mark=self._pass_marks(read.question_ids))
+        if self.points is None or self.key is not None:
+            return read
+        highest = np.zeros(len(read.question_ids))
+        np.maximum.at(highest, read.question, read.correct)
+        out_of = np.fmax(self._maxima(read.question_ids), highest)
+        read = replace(read, out_of=np.where(out_of > 0, out_of, 1))
+        plain = out_of.max() <= 1 and np.isin(read.correct, (0, 1)).all()
+        return read.right_or_wrong() if plain else read
 
     def _pass_marks(self, question_ids: pd.Index) -> np.ndarray:
         given = self.pass_mark
@@ -223,8 +248,8 @@ def _unknown_values(
         f"holds {', '.join(listed)}{more}. The first is in row "
         f"{table.frame.index[np.argwhere(unknown)[0, 0]]}; the questions are {some(where)}. "
         "Declare a code for a missing answer with missing=, or for a wrong one with wrong=; score "
-        "chosen options by an answer key with key=; score points, or labels 1 and 2, with "
-        "pass_mark=."
+        "chosen options by an answer key with key=; read points with points=; cut points, or "
+        "labels 1 and 2, with pass_mark=."
     )
     if marks.ndim == 2:
         message += (

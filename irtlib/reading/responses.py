@@ -33,7 +33,9 @@ def read_responses(
     missing: Any = None,
     wrong: Any = None,
     key: Any = None,
+    points: Any = None,
     pass_mark: Any = None,
+    group: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Responses:
@@ -64,6 +66,11 @@ def read_responses(
     key : mapping, list, str, table or path, optional
         The right option for each question: by id, or in column order, such as ``"BADC"``.
         ``"A|C"`` accepts either. The chosen options are kept in the column ``choice``.
+    points : True, number, mapping, list, table or path, optional
+        Read the answers as points. Give the maximum of all questions or of each, or True to take
+        the highest score seen.
+    group : str, optional
+        The column of each student's group.
     pass_mark : number, mapping, list, table or path, optional
         The fewest points that count as right, for all questions or for each.
     sheet : str, optional
@@ -92,7 +99,7 @@ def read_responses(
     """
     if isinstance(source, Responses):
         return source
-    marking = Marking(key, pass_mark, missing, wrong, blank)
+    marking = Marking(key, pass_mark, missing, wrong, blank, None if points is False else points)
     attempts = Attempts(time, time_format, repeats)
     headings = [student or "student_id", question or "question_id"]
     table = Source(_as_rows(source), headings, sheet, encoding)
@@ -102,18 +109,19 @@ def read_responses(
     if 0 in table.frame.shape:
         raise DataError(f"There are no answers in {table.label}.")
     ignore = [ignore] if isinstance(ignore, str) else ignore
+    ignore = ignore if group is None else [*ignore, group]
     is_long = question is not None or correct is not None or table.find("question_id") is not None
     if is_long:
         pair = find_pair(table, student, question)
-        responses = read_long(table, marking, attempts, pair, correct, assignment, ignore)
+        responses = read_long(table, marking, attempts, pair, correct, assignment, ignore, group)
     else:
-        responses = read_wide(table, marking, attempts, student, answer_columns, ignore)
+        responses = read_wide(table, marking, attempts, student, answer_columns, ignore, group)
     summary = (
         f"Read {len(responses):,} answers by {len(responses.student_ids):,} students to "
         f"{len(responses.question_ids):,} questions from {table.label}, which has one row for "
         f"each {'answer' if is_long else 'student'}."
     )
-    return replace(responses, notes=(summary, *table.notes))
+    return replace(marking.state_points(responses), notes=(summary, *table.notes))
 
 
 def _as_rows(source: Any) -> Any:

@@ -12,6 +12,7 @@ from irtlib.core.responses import Responses
 from irtlib.reading.attempts import ATTEMPT_NAMES, Attempts
 from irtlib.reading.exports import unpack_export
 from irtlib.reading.marking import Marking
+from irtlib.reading.roster import groups
 from irtlib.reading.source import Source, other_columns
 from irtlib.reading.wide_columns import DIGITS, IF_LONG, find_columns, names_an_account
 
@@ -25,6 +26,7 @@ def read_wide(
     student: str | None,
     answer_columns: Sequence[str] | None,
     ignore: Sequence[str],
+    group: str | None,
 ) -> Responses:
     limits.check("students x questions", table.frame.size, limits.TABLE_CELLS)
     keyed = marking.key is not None
@@ -58,6 +60,10 @@ def read_wide(
     marks = np.ascontiguousarray(marks)
     marking.settle_empty_cells(table, marks, rows[:, None])
     given = slice(None) if marks.min(initial=0) >= 0 else marks.ravel() >= 0
+    roster = None
+    if group is not None:
+        found = groups(table.column(table.require(group)), rows, student_ids)
+        roster = pd.DataFrame({"group": found}, student_ids)
     return Responses(
         student_ids,
         question_ids,
@@ -65,6 +71,7 @@ def read_wide(
         np.tile(columns, len(rows))[given],
         marks.ravel()[given],
         other_columns({} if choice is None else {"choice": choice[given]}),
+        roster=roster,
     )
 
 

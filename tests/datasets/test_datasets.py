@@ -1,3 +1,7 @@
+from importlib import resources
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from irtlib import DataError, datasets
@@ -33,3 +37,15 @@ def test_timss_keeps_its_booklets():
 def test_an_unknown_name_lists_the_known():
     with pytest.raises(DataError, match="'lsat6'"):
         datasets.load("lsat")
+
+
+@pytest.mark.parametrize(
+    ("name", "group", "questions"),
+    [("mathexam", "sitting", 13), ("timss11_two_countries", "country", 11)],
+)
+def test_grouped_data_sets_match_their_files(name, group, questions):
+    table = pd.read_csv(resources.files("irtlib.data") / f"{name}.csv")
+    responses = datasets.load(name)
+    np.testing.assert_array_equal(responses.to_wide(), table.iloc[:, 1 : questions + 1])
+    assert responses.roster["group"].tolist() == table[group].tolist()
+    assert (responses.out_of is None) == (name == "mathexam")

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from irtlib.core.errors import DataError
-from irtlib.reading.tables import spreadsheet_safe, write_table
+from irtlib.reading.writing import spreadsheet_safe, write_table
 
 
 def check_writable(folder: Path) -> None:

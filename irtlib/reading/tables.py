@@ -1,4 +1,4 @@
-"""Tables with one row for each id: banks, Q-matrices, item features and results."""
+"""Tables with one row for each id: banks, Q-matrices and item features."""
 
 import re
 from typing import Any
@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from irtlib.core.errors import DataError, warn
-from irtlib.core.storage import PathLike, whole_or_nothing
-from irtlib.reading.cells import FORMULA, as_number, as_numbers
+from irtlib.reading.cells import TEXT, as_number, as_numbers, as_text, plain
 from irtlib.reading.source import Source
 
 ID_NAME = re.compile("(question|item|problem|exercise|task)(id|no|number|code)?|q?id")
@@ -37,6 +36,7 @@ def read_table(
     -------
     DataFrame
         Indexed by text id. A file's columns of numbers are numbers, and its empty cells NaN.
+        The codes in a column named content stay text.
 
     Examples
     --------
@@ -44,6 +44,40 @@ def read_table(
     >>> read_table({"Item": [7, 8], "b": [-0.5, 1.0]}, "item")["b"].to_dict()
     {'7': -0.5, '8': 1.0}
     """
+    frame, is_text = _read(source, id_column, sheet, encoding)
+    if not is_text:
+        return frame
+    columns = {
+        name: cells if plain(name) == "content" else as_numbers(cells)
+        for name, cells in frame.items()
+    }
+    return pd.DataFrame(columns, frame.index).replace("", None)
+
+
+def read_cells(
+    source: Any,
+    id_column: str = "question_id",
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Like :func:`read_table`, but a file's cells stay as typed: the code 1.10 is not 1.1."""
+    return _read(source, id_column, sheet, encoding)[0]
+
+
+def as_codes(column: pd.Series) -> pd.Series:
+    """A column as text, with "" for a gap. A gap makes pandas hold the code 1 as 1.0."""
+    if column.dtype != TEXT:
+        column = column.astype(object).map(as_text, na_action="ignore").astype(TEXT)
+    return column.fillna("")
+
+
+def _read(
+    source: Any, id_column: str, sheet: str | None, encoding: str | None
+) -> tuple[pd.DataFrame, bool]:
+    """The table by id, and whether its cells are a file's text."""
+    if isinstance(source, pd.DataFrame) and _is_ready(source, id_column):
+        return source.copy(deep=False), False
     table = Source(source, [id_column, "question_id"], sheet, encoding)
     for row, at in table.summary_rows().items():
         if _sums_the_others(table.frame, row):  # a question may well be named "mean"
@@ -64,11 +98,16 @@ def read_table(
         frame.index if position is None else table.column(position), id_column
     )
     kept = [at for at, name in enumerate(names) if name and at != position]
-    frame = frame.iloc[:, kept].set_axis(table.headings(kept), axis=1).set_axis(index)
-    if table.is_text:
-        frame = pd.DataFrame({name: as_numbers(cells) for name, cells in frame.items()}, index)
-        frame = frame.replace("", None)
-    return frame
+    return frame.iloc[:, kept].set_axis(table.headings(kept), axis=1).set_axis(index), table.is_text
+
+
+def _is_ready(frame: pd.DataFrame, id_column: str) -> bool:
+    """Whether a table is already as it would be read, as a fit's own tables are."""
+    ids, names = frame.index, frame.columns
+    if not (ids.name == id_column and ids.dtype == TEXT and names.dtype == TEXT and len(ids)):
+        return False
+    named = all(name and name != id_column and "Unnamed: " not in name for name in names.tolist())
+    return named and names.is_unique and ids.is_unique and not (ids.hasnans or "" in ids)
 
 
 def _sums_the_others(frame: pd.DataFrame, row: int) -> bool:
@@ -91,49 +130,3 @@ def _ids_are_elsewhere(table: Source) -> bool:
     first = table.column(0)
     counts_rows = not unnamed and isinstance(index, pd.RangeIndex)
     return counts_rows and first.dtype == "str" and first.is_unique
-
-
-def write_table(frame: pd.DataFrame, path: PathLike) -> None:
-    """Write a table as CSV, whole or not at all. The index is written if it has a name.
-
-    Text that a spreadsheet would run as a formula gets an apostrophe in front, which irtlib's
-    readers take off again. Numbers are written in full.
-
-    Parameters
-    ----------
-    frame : DataFrame
-    path : path
-        Its folder is made if need be.
-
-    Examples
-    --------
-    >>> from irtlib.reading import read_table, write_table
-    >>> write_table(read_table({"question_id": ["=1+1"], "b": [0.5]}), "items.csv")
-    >>> read_table("items.csv")["b"].to_dict()
-    {'=1+1': 0.5}
-    """
-    table = spreadsheet_safe(frame)
-    texts = [
-        table.columns,
-        *(cells.unique() for _, cells in table.items() if cells.dtype.kind == "O"),
-    ]
-    is_ascii = all(str(text).isascii() for distinct in texts for text in distinct)
-    encoding = "utf-8" if is_ascii else "utf-8-sig"  # Excel garbles accents without the mark
-    with whole_or_nothing(path) as scratch:
-        table.to_csv(scratch, index=False, encoding=encoding, lineterminator="\r\n")
-
-
-def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
-    """The table as it is written: a named index is a column, and no text is a formula."""
-    if any(name is not None for name in frame.index.names):
-        frame = frame.reset_index()
-    table = frame.rename(columns=_guard)
-    for position, (_, column) in enumerate(frame.items()):
-        if column.dtype.kind == "O":
-            codes, values = pd.factorize(column, use_na_sentinel=False)
-            table.isetitem(position, values.map(_guard).take(codes).array)
-    return table
-
-
-def _guard(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value

@@ -6,18 +6,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.banks.item_bank import ItemBank
-from irtlib.banks.profiles import all_profiles, item_groups, look_alikes, read_q_matrix
+from irtlib.banks.bank import Bank, Grid, as_numbers
+from irtlib.banks.profiles import (
+    all_profiles,
+    item_groups,
+    look_alikes,
+    profile_numbers,
+    read_q_matrix,
+)
 from irtlib.banks.scoring import normalize
 from irtlib.core.answers import Answers, Block
 from irtlib.core.errors import DataError, some
-from irtlib.reading import read_responses, read_table
+from irtlib.reading import read_table
 from irtlib.reading.item_table import content_areas, heading, numbers, refuse
 
 NEVER_CERTAIN = 1e-12  # keeps the logarithm of a slip or guess of 0 finite
 
 
-class DiagnosticBank:
+class DiagnosticBank(Bank):
     """Items whose chance of success depends on a profile of mastered attributes.
 
     Profiles are in the order of binary numbers: 000, 001, 010 and so on.
@@ -57,6 +63,8 @@ class DiagnosticBank:
     q2  0.2  0.2  0.2  0.9
     """
 
+    measures = "profile"
+
     def __init__(
         self,
         q: Any,
@@ -73,6 +81,10 @@ class DiagnosticBank:
         self.profiles = all_profiles(len(self.attributes))
         given = given.rename(columns=heading)
         self.content = content_areas(given)
+        self.columns = given.drop(
+            columns=[*map(heading, self.attributes), "slip", "guess"], errors="ignore"
+        )
+        self.points = np.array([[0.0], [1.0]]).repeat(len(self.q), axis=1)
         if table is None:
             if rule not in ("dina", "dino"):
                 raise DataError(f"rule must be 'dina' or 'dino', not {rule!r}.")
@@ -86,9 +98,6 @@ class DiagnosticBank:
         refuse(self.question_ids, ~valid, "Slip, guess and probabilities must lie in [0, 1]")
         self.table = np.clip(table, NEVER_CERTAIN, 1 - NEVER_CERTAIN)
         self.prior = self.profile_prior(prior)
-
-    def __len__(self) -> int:
-        return len(self.question_ids)
 
     def __repr__(self) -> str:
         return f"<DiagnosticBank: {len(self):,} items, {len(self.attributes)} attributes>"
@@ -127,9 +136,25 @@ class DiagnosticBank:
         student_id
         Ana             10  0.82   0.11
         """
-        responses = read_responses(responses)
+        responses = self.read(responses)
         answers = Answers(responses, self.question_ids, len(self.profiles))
         return self.classify(answers, responses.student_ids)[0]
+
+    def log_p(self, states: np.ndarray, items: np.ndarray) -> np.ndarray:
+        p = self.table[items, states]
+        return np.log([1 - p, p])
+
+    def grid(self, length: int, prior: Any = None) -> Grid:
+        weights = self.prior if prior is None else self.profile_prior(prior)
+        return Grid(np.arange(len(weights)), np.log(np.maximum(weights, 1e-300)))
+
+    def read_truth(self, truth: Any) -> np.ndarray:
+        if isinstance(truth, pd.DataFrame) and set(self.attributes) <= set(truth.columns):
+            truth = truth[self.attributes]
+        profiles = as_numbers(truth)
+        if profiles.shape[1:] != (len(self.attributes),) or not np.isin(profiles, (0, 1)).all():
+            raise DataError(f"truth must be 0/1 profiles [students, {len(self.attributes)}].")
+        return profile_numbers(profiles)
 
     def classify(self, answers: Answers, student_ids: pd.Index) -> tuple[pd.DataFrame, list[str]]:
         """The table of :meth:`score`, and the attributes that are undetermined for some profile."""
@@ -183,6 +208,3 @@ class DiagnosticBank:
         if weights.shape != (len(self.profiles),) or not ((weights >= 0).all() and weights.any()):
             raise DataError(f"The prior needs {len(self.profiles)} probabilities, one a profile.")
         return weights / weights.sum()
-
-
-Bank = ItemBank | DiagnosticBank

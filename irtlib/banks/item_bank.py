@@ -1,29 +1,36 @@
 """A bank of items with known logistic curves, and a prior for the abilities of its takers."""
 
+import re
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from irtlib.banks.bank import Bank, Grid, as_numbers
+from irtlib.banks.items import FAMILIES, Items, point_columns, read_steps, step_columns
 from irtlib.banks.point_estimates import point_estimates
-from irtlib.banks.scoring import ability_prior, posterior_summary
-from irtlib.core.answers import Answers, positions
+from irtlib.banks.scoring import Normal, ability_grid, ability_prior, posterior_summary
+from irtlib.core import limits
+from irtlib.core.answers import Answers
 from irtlib.core.errors import DataError, some
-from irtlib.information import fisher_information, probability
-from irtlib.reading import read_responses, read_table
-from irtlib.reading.item_table import content_areas, heading, numbers, refuse
+from irtlib.reading.item_table import content_areas, numbers, read_items, refuse
 
+FROM_A_FIT = re.compile(r"(a|b\d*|c)(_se)?|scores|family|prior_mean|prior_sd|n|flag")
 ESTIMATORS = ("eap", "map", "ml", "wle")
 
 
-class ItemBank:
+class ItemBank(Bank):
     r"""Items with known curves, :math:`P_j(\theta) = c_j + (1 - c_j)\,\sigma(a_j(\theta - b_j))`.
 
     Parameters
     ----------
     items : DataFrame or path
-        The columns question_id, a and b, and optionally c and content.
+        The columns question_id, a and b, and optionally c and content. An item with partial
+        credit has the steps b1, b2, ... in place of b. Its ``scores`` are 0, 1, 2, ... unless
+        that column lists others, as in "0 0.5 1", and a is per point. The column ``family`` is
+        "partial_credit", the default, or "graded".
     prior : (mean, sd), optional
         Of the normal distribution of abilities. By default it comes from the columns
         prior_mean and prior_sd, which a fit writes, or else is (0, 1).
@@ -34,6 +41,8 @@ class ItemBank:
         The items, in order.
     a : array [item]
         Their slopes. The arrays ``b`` and ``c`` hold their difficulties and floors.
+    points : array [score, item]
+        What each score is worth, or NaN where an item has fewer scores.
     prior : (mean, sd)
         The distribution of abilities, also as ``prior.mean`` and ``prior.sd``.
 
@@ -55,24 +64,26 @@ class ItemBank:
      1.0         0.10  1.00
     """
 
+    measures = "ability"
+
     def __init__(self, items: Any, prior: tuple[float, float] | None = None) -> None:
-        table = read_table(items).rename(columns=heading)
-        if table.empty or not {"a", "b"} <= set(table.columns):
-            raise DataError(
-                "A bank needs at least one row, with the columns question_id, a and b. "
-                f"Found {len(table)} rows and the columns {some(table.columns, 20)}."
-            )
-        if "c" not in table:  # as other programs name it
-            table = table.rename(columns=dict.fromkeys(["g", "guess", "guessing"], "c"))
-        self.question_ids: pd.Index = table.index
-        self.a, self.b = numbers(table, "a"), numbers(table, "b")
+        table = read_items(items)
+        if "delta_2" in table:
+            raise DataError("These items measure several abilities. Use a MultidimensionalBank.")
+        self._table, self.question_ids = table, table.index
+        self.a = numbers(table, "a")
+        self.steps, self.points = read_steps(table)
         self.c = numbers(table, "c") if "c" in table else np.zeros(len(table))
         refuse(self.question_ids, (self.c < 0) | (self.c >= 1), "c must be at least 0 and below 1")
+        self.curves = Items.of(self.a, self.steps, self.c, self.points, _stated_family(table))
+        several = ~np.isnan(self.steps[1:]).all(axis=0)
+        self.b = np.where(several, self.curves.difficulties(), self.steps[0])
+        refuse(self.question_ids, several & (self.c > 0), "Only right-or-wrong items can have c")
+        if self.curves.family == "graded":
+            crossing = (self.a * np.diff(self.steps, axis=0) <= 0).any(axis=0)
+            refuse(self.question_ids, crossing, "The steps of a graded item must be in order")
         self.content = content_areas(table)
-        self.prior = ability_prior(_stated_prior(table) if prior is None else prior)
-
-    def __len__(self) -> int:
-        return len(self.question_ids)
+        self.prior: Normal = ability_prior(_stated_prior(table) if prior is None else prior)
 
     def __repr__(self) -> str:
         mean, sd = self.prior
@@ -81,15 +92,24 @@ class ItemBank:
     @property
     def items(self) -> pd.DataFrame:
         """The parameters, indexed by question_id."""
-        content = {} if self.content is None else {"content": self.content}
-        return pd.DataFrame({"a": self.a, "b": self.b, "c": self.c, **content}, self.question_ids)
+        columns = {"a": self.a, "b": self.b, "c": self.c, **step_columns(self.steps, self.points)}
+        if self.has_points:
+            columns |= point_columns(self.points, self.curves.family)
+        if self.content is not None:
+            columns["content"] = self.content
+        return pd.DataFrame(columns, self.question_ids)
+
+    @cached_property
+    def columns(self) -> pd.DataFrame:  # type: ignore[override]
+        return self._table[[name for name in self._table if not FROM_A_FIT.fullmatch(name)]]
 
     def to_frame(self) -> pd.DataFrame:
-        """``items`` with the prior as two more columns: a table that reads back as this bank."""
-        return self.items.assign(prior_mean=self.prior.mean, prior_sd=self.prior.sd)
+        """``items`` with the prior and any other columns: a table that reads back as this bank."""
+        table = self.items.assign(prior_mean=self.prior.mean, prior_sd=self.prior.sd)
+        return table.join(self.columns.drop(columns="content", errors="ignore"))
 
     def probability(self, thetas: ArrayLike) -> pd.DataFrame:
-        r"""The chance of a right answer, :math:`P_j(\theta)`.
+        r"""The chance of a right answer, :math:`P_j(\theta)`, or the expected share of the points.
 
         Parameters
         ----------
@@ -100,7 +120,8 @@ class ItemBank:
         -------
         DataFrame [theta, question]
         """
-        return self._tabulate(probability, thetas)
+        shares = np.nan_to_num(self.points / self.out_of)[..., None]
+        return self._tabulate(lambda items, at: (items.at(at).p * shares).sum(axis=0), thetas)
 
     def information(self, thetas: ArrayLike) -> pd.DataFrame:
         r"""Fisher information, :math:`I_j(\theta)`.
@@ -115,7 +136,7 @@ class ItemBank:
         DataFrame [theta, question]
             A row's sum is the information of the whole test.
         """
-        return self._tabulate(fisher_information, thetas)
+        return self._tabulate(Items.information, thetas)
 
     def score(self, responses: Any, method: str = "eap") -> pd.DataFrame:
         """Estimate each student's ability. See "Maximum likelihood".
@@ -148,21 +169,64 @@ class ItemBank:
         """
         if (method := str(method).lower()) not in ESTIMATORS:
             raise DataError(f"method must be one of {some(ESTIMATORS)}, not {method!r}.")
-        responses = read_responses(responses)
-        used = np.maximum(positions(responses, self.question_ids), 0)  # -1 was never answered
-        a, b, c = self.a[used], self.b[used], self.c[used]
-        answers = Answers(responses)
+        responses, used = self.match(responses)
+        answers, items = Answers(responses, n_scores=len(self.points)), self.curves.take(used)
         if method == "eap":
-            theta, se, _ = posterior_summary(answers, a, b, c, self.prior)
+            theta, se, _ = posterior_summary(answers, items, self.prior)
         else:
-            theta, se = point_estimates(method, responses, answers, a, b, c, self.prior)
+            theta, se = point_estimates(method, responses, answers, items, self.prior)
         table = {"theta": theta, "se": se, "n": answers.per_student}
         return pd.DataFrame(table, index=responses.student_ids)
 
-    def _tabulate(self, curve: Any, thetas: ArrayLike) -> pd.DataFrame:
+    def log_p(self, states: np.ndarray, items: np.ndarray) -> np.ndarray:
+        items = np.array(items, ndmin=np.ndim(states), copy=None)
+        return self.curves.take(items).at(states).log_p
+
+    def grid(self, length: int, prior: Any = None) -> Grid:
+        prior = self.prior if prior is None else ability_prior(prior)
+        peaks = self.curves.peak_information()
+        # One steep item cuts a posterior off more sharply than its information suggests.
+        information = max(_sum_of_largest(peaks, length), 3 * peaks.max())
+        reach = self._reach(-1, length, prior), self._reach(1, length, prior)
+        count = sum(reach) * np.sqrt(1 + information * prior.sd**2)
+        limits.check("ability nodes for items this steep and this prior", count, 1_000_000)
+        nodes, _ = ability_grid(prior, np.array([information]), 1.25, reach)
+        return Grid(nodes, prior.log_weights(nodes))
+
+    def read_truth(self, truth: Any) -> np.ndarray:
+        abilities = as_numbers(truth)
+        if abilities.ndim != 1 or not np.isfinite(abilities).all():
+            raise DataError("truth must be a vector with one finite ability for each student.")
+        return abilities
+
+    def _reach(self, direction: int, length: int, prior: Normal) -> float:
+        """How many prior SDs a posterior extends, if every answer pulls this way its hardest."""
+        items = self.curves._replace(c=0 * self.c)
+        distance, fall = 0.0, 0.0
+        while fall < 16:  # in log density, from the mode
+            curve = items.at(prior.mean + direction * distance * prior.sd)
+            pulls = (direction * prior.sd * curve.by_theta(items.slopes)[0]).max(axis=0)
+            stride = max(0.5, distance / 16)
+            fall += stride * max(distance + stride / 2 - _sum_of_largest(pulls, length), 0)
+            distance += stride
+        return distance
+
+    def _tabulate(self, function: Any, thetas: ArrayLike) -> pd.DataFrame:
         at = np.asarray(thetas, dtype=float).reshape(-1)
-        values = curve(at[:, None], self.a, self.b, self.c)
+        values = function(self.curves.take(np.c_[: len(self)]), at.clip(-1e100, 1e100)).T
         return pd.DataFrame(values, pd.Index(at, name="theta"), self.question_ids, copy=False)
+
+
+def _sum_of_largest(values: np.ndarray, count: int) -> float:
+    count = min(count, len(values))
+    return np.partition(values, -count)[-count:].sum()
+
+
+def _stated_family(table: pd.DataFrame) -> str:
+    stated = list(set(table["family"]) - {""}) if "family" in table else []
+    if len(stated) > 1 or not set(stated) <= set(FAMILIES):
+        raise DataError(f"A bank has one family, out of {some(FAMILIES)}. Found {some(stated)}.")
+    return stated[0] if stated else "partial_credit"
 
 
 def _stated_prior(table: pd.DataFrame) -> list[float]:

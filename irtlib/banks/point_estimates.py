@@ -6,69 +6,64 @@ See "Maximum likelihood".
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from irtlib.banks.scoring import Normal, log_table
+from irtlib.banks.bank import at_scores
+from irtlib.banks.items import Items
+from irtlib.banks.scoring import Normal
 from irtlib.core.answers import Answers, Block
 from irtlib.core.parallel import map_parts, slices
 from irtlib.core.responses import Responses
-from irtlib.information import fisher_information, known_share
 
 
 class Records(NamedTuple):
-    """Flat arrays with one entry per answer: who gave it, the item's a, b and c, and 1 or 0."""
+    """One entry per answer: who gave it, the item's parameters, and the score."""
 
     student: np.ndarray
-    a: np.ndarray
-    b: np.ndarray
-    c: np.ndarray
-    correct: np.ndarray
+    items: Items
+    scores: np.ndarray
 
 
 def point_estimates(
-    method: str,
-    responses: Responses,
-    answers: Answers,
-    a: np.ndarray,
-    b: np.ndarray,
-    c: np.ndarray,
-    prior: Normal,
+    method: str, responses: Responses, answers: Answers, items: Items, prior: Normal
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each student's estimate and its error. a, b and c are in the order of the questions."""
-    nodes = search_nodes(a, b, prior)
+    """Each student's estimate and its error. The items are in the order of the questions."""
+    nodes = search_nodes(items, prior)
+    log_table = items.log_table(nodes)
     if method == "wle":
-        one_item = fisher_information(nodes, a[:, None], b[:, None], c[:, None])
-        information = answers.fold(np.stack([one_item, one_item]))  # the same, right or wrong
+        one_item = items.take(np.c_[: len(items.c)]).information(nodes)
+        information = answers.fold(np.broadcast_to(one_item, log_table.shape))  # for any score
 
     def search(block: Block, log_likelihood: np.ndarray) -> np.ndarray:
         total = block.matrix @ information if method == "wle" else None
         return best_node(method, nodes, log_likelihood, prior, total)
 
-    start = answers.gather(answers.map(search, log_table(nodes, a, b, c)))
+    start = answers.gather(answers.map(search, log_table))
     order = np.argsort(responses.student, kind="stable")
     first = np.concatenate([[0], answers.per_student.cumsum()])  # each student's place in `order`
 
     def refine(students: slice) -> tuple[np.ndarray, np.ndarray]:
         rows = order[first[students.start] : first[students.stop]]
-        j, student = responses.question[rows], responses.student[rows].astype(np.intp)
-        records = Records(student - students.start, a[j], b[j], c[j], responses.correct[rows])
+        student = responses.student[rows].astype(np.intp) - students.start
+        records = Records(student, items.take(responses.question[rows]), responses.correct[rows])
         return polish(method, start[students], records, prior)
 
-    parts = slices(0, len(start), 2**16 * len(start) // max(len(responses), 1))
+    parts = slices(0, len(start), 2**14 * len(start) // max(len(responses), 1))
     theta, se = np.concatenate(list(map_parts(refine, parts)), axis=1)
     return theta, se
 
 
-def search_nodes(a: np.ndarray, b: np.ndarray, prior: Normal) -> np.ndarray:
+def search_nodes(items: Items, prior: Normal) -> np.ndarray:
     """Abilities at which to compare likelihoods, since a 3PL likelihood can have several peaks.
 
     They are dense where the items are, then thin out until every curve is flat.
     """
-    steepness = np.maximum(np.abs(a), 1e-6)
+    steepness = np.maximum(2 * np.sqrt(items.peak_information()), 1e-6)
+    b = np.where(steepness > 1e-6, items.difficulties(), prior.mean)
     low, high = np.quantile(b[steepness >= steepness.max() / 20], [0.01, 0.99])
     low, high = min(low, prior.mean - 3 * prior.sd), max(high, prior.mean + 3 * prior.sd)
     step = max(min(0.25 * prior.sd, 1 / steepness.max()), (high - low) / 200)
-    flat = (np.abs(b - prior.mean) + 40 / steepness).max() + step
+    gentlest = np.maximum(np.abs(items.slopes[0]), 1e-6)
+    flat = (np.abs(b - prior.mean) + 40 * len(items.slopes) / gentlest).max() + step
     tail = step * 1.6 ** np.arange(1 + np.log(flat / step) / np.log(1.6))
     core = np.linspace(low, high, int((high - low) / step) + 2)
     return np.concatenate([low - tail[::-1], core, high + tail])
@@ -131,16 +126,15 @@ def _equation(
     method: str, theta: np.ndarray, records: Records, prior: Normal
 ) -> tuple[np.ndarray, np.ndarray]:
     """The estimating equation's value and the information, for each student."""
-    student, a, b, c, correct = records
-    sigmoid = expit(a * (theta[student] - b))
-    p, known = known_share(sigmoid, c)
-    weight = a * known  # P' / (P (1 - P))
-    item_information = weight**2 * p * (1 - p)
-    score = np.bincount(student, weight * (correct - p), len(theta))
-    information = np.bincount(student, item_information, len(theta))
+    student, items, scores = records
+    curve = items.at(theta[student])
+    first, second = curve.by_theta(items.slopes)  # P' / P and P'' / P
+    rise = curve.p * first
+    score = np.bincount(student, at_scores(first, scores), len(theta))
+    information = np.bincount(student, (rise * first).sum(axis=0), len(theta))
     if method == "map":
         return score - (theta - prior.mean) / prior.sd**2, information + prior.sd**-2
-    if method == "wle":  # Warm's J is the sum of P' P'' / (P (1 - P))
-        warm = np.bincount(student, item_information * a * (1 - 2 * sigmoid), len(theta))
+    if method == "wle":  # Warm's J is the sum of P' P'' / P
+        warm = np.bincount(student, (rise * second).sum(axis=0), len(theta))
         return score + warm / (2 * information + 1e-300), information
     return score, information

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from irtlib.banks.items import Items
 from irtlib.core.answers import Answers, Block
 from irtlib.core.errors import DataError
-from irtlib.core.parallel import map_parts, slices
-from irtlib.information import log_probabilities
 
 MOST_NODES = 4001
+SMOOTH = 0.3  # over this many logits a log-likelihood is a quintic, to 1e-4 of a posterior's SD
 Z_90 = float(ndtri(0.95))  # 1.645: a 90% interval reaches this many errors to each side
 
 
@@ -20,24 +20,17 @@ class Normal(NamedTuple):
     mean: float = 0.0
     sd: float = 1.0
 
+    def log_weights(self, nodes: np.ndarray) -> np.ndarray:
+        """The log of the probability that each of some evenly spaced nodes stands for."""
+        cell = (nodes[1] - nodes[0]) / (self.sd * np.sqrt(2 * np.pi))
+        return np.log(cell) - 0.5 * ((nodes - self.mean) / self.sd) ** 2
+
 
 def ability_prior(pair: Any) -> Normal:
     """A user's (mean, sd), checked."""
     if np.shape(pair) != (2,) or not (np.isfinite(pair).all() and pair[1] > 0):
         raise DataError(f"The prior must be a pair (mean, sd) with sd above 0, not {pair!r}.")
     return Normal(float(pair[0]), float(pair[1]))
-
-
-def log_table(thetas: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
-    """The log-probability of each answer, as an array [wrong or right, item, theta]."""
-    table = np.empty((2, len(a), len(thetas)))
-
-    def fill(rows: slice) -> None:
-        z = a[rows, None] * (thetas - b[rows, None])
-        table[1, rows], table[0, rows] = log_probabilities(z, c[rows, None])
-
-    list(map_parts(fill, slices(0, len(a), 2**16 // len(thetas))))
-    return table
 
 
 def normalize(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,44 +44,66 @@ def normalize(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return posterior, (top + np.log(total))[:, 0]
 
 
-def log_normal_weights(z: np.ndarray) -> np.ndarray:
-    """The log of the N(0, 1) probability that each of the evenly spaced nodes z stands for."""
-    return -0.5 * z**2 + np.log((z[1] - z[0]) / np.sqrt(2 * np.pi))
-
-
 def ability_grid(
-    answers: Answers, slopes: np.ndarray, width: float, reach: float = 6, finest: float = 0
+    prior: Normal,
+    information: np.ndarray,
+    width: float = 1.3,
+    reach: tuple[float, float] = (6, 6),
+    finest: float = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Standardized nodes z in [-reach, reach], and the stride at which each block may skip them.
+    """Evenly spaced abilities, and the stride at which each block of students may skip them.
 
-    An item gives at most a^2 / 4 of information, which bounds each posterior SD from below.
-    Nodes are `width` such SDs apart, so long records and steep items get a finer grid.
+    The most `information` that a block's records hold bounds their posterior SDs from below.
+    Nodes are `width` such SDs apart, so long records and steep items get a finer grid. The
+    `reach` below and above the mean, and the `finest` spacing, are in SDs of the prior.
     """
-    needed = np.minimum(width / np.sqrt(1 + answers.longest(slopes**2 / 4)), width / 3)
-    half = int(min(np.ceil(reach / max(needed.min(), finest)), MOST_NODES // 2))
-    z = np.arange(-half, half + 1) * (reach / half)
-    return z, np.maximum(needed * half // reach, 1).astype(int)
+    needed = width / np.sqrt(np.maximum(1 + information * prior.sd**2, 9))
+    far = max(reach)
+    spacing = far / np.ceil(far / max(needed.min(), finest))
+    below, above = np.ceil(np.divide(reach, spacing) - 1e-9)
+    nodes = prior.mean + prior.sd * spacing * np.arange(-below, above + 1)
+    return nodes, np.maximum(needed // spacing, 1).astype(int)
 
 
 def posterior_summary(
-    answers: Answers, a: np.ndarray, b: np.ndarray, c: np.ndarray, prior: Normal, reach: float = 6
+    answers: Answers, items: Items, prior: Normal, reach: float = 6
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each student's posterior mean, posterior SD and log marginal likelihood."""
-    z, strides = ability_grid(answers, a * prior.sd, width=1.3, reach=reach)
+    peaks, finest = items.peak_information(), 2 * reach / (MOST_NODES - 1)
+    nodes, strides = ability_grid(prior, answers.longest(peaks), 1.3, (reach, reach), finest)
+    knots, spline = _interpolation(nodes, steepest=2 * np.sqrt(peaks.max()))
 
     def moments(block: Block, log_joint: np.ndarray) -> np.ndarray:
-        nodes = z[:: block.stride]
-        log_joint += log_normal_weights(nodes)
-        at_edge = np.abs(nodes) >= min(-nodes[0], nodes[-1])
+        at = nodes[:: block.stride]
+        if spline is not None:
+            log_joint = log_joint @ spline
+        log_joint += prior.log_weights(at)
+        z = (at - prior.mean) / prior.sd
+        at_edge = np.abs(z) >= min(-z[0], z[-1])
         posterior, log_marginal = normalize(log_joint)
-        return np.column_stack([posterior @ np.transpose([nodes, nodes**2, at_edge]), log_marginal])
+        return np.column_stack([posterior @ np.transpose([z, z**2, at_edge]), log_marginal])
 
-    table = log_table(prior.mean + prior.sd * z, a, b, c)
-    mean, square, at_edge, log_marginal = answers.gather(answers.map(moments, table, strides)).T
+    parts = answers.map(moments, items.log_table(knots), strides if spline is None else None)
+    mean, square, at_edge, log_marginal = answers.gather(parts).T
     if at_edge.max() > 1e-5:  # someone lies beyond the grid
-        return posterior_summary(answers, a, b, c, prior, 2 * reach)
+        return posterior_summary(answers, items, prior, 2 * reach)
     # A posterior narrower than the finest grid is known only to within one cell.
-    variance = np.maximum(square - mean**2, (z[1] - z[0]) ** 2 / 12)
+    variance = np.maximum(square - mean**2, ((nodes[1] - nodes[0]) / prior.sd) ** 2 / 12)
     silent = answers.per_student == 0
     mean[silent], variance[silent], log_marginal[silent] = 0, 1, 0
-    return prior.mean + prior.sd * mean, prior.sd * np.sqrt(variance), log_marginal
+    # Rounding keeps equal scores equal, in whatever order their sums were taken.
+    return prior.mean + prior.sd * mean.round(10), prior.sd * np.sqrt(variance), log_marginal
+
+
+def _interpolation(nodes: np.ndarray, steepest: float) -> tuple[np.ndarray, np.ndarray | None]:
+    """Where to work out the table, and the matrix that takes a log-likelihood on to the nodes.
+
+    A very long record has a narrow posterior, but a log-likelihood no rougher than one item's.
+    """
+    count = max(int((nodes[-1] - nodes[0]) * steepest / SMOOTH), 40)
+    if len(nodes) < 2 * count:
+        return nodes, None
+    from scipy.interpolate import make_interp_spline  # slow to import, and seldom needed
+
+    knots = np.linspace(nodes[0], nodes[-1], count)
+    return knots, make_interp_spline(knots, np.eye(count), k=5)(nodes).T

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
 from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.point_estimates import Records, best_node, polish, search_nodes
@@ -38,7 +38,7 @@ class AbilityModel:
         self.length = min(design.max_items, len(bank))
         self.prior = bank.prior if prior is None else ability_prior(prior)
         mean, sd = self.prior
-        self.states = posterior_grid(bank, mean, sd, self.length)
+        self.states = bank.grid(self.length, self.prior).states
         self.log_prior = -0.5 * ((self.states - mean) / sd) ** 2
         self.powers = np.vander(self.states - mean, 3, increasing=True)  # for moments
         self.log_likelihood = Lookup(lambda outcomes: self._log_likelihood(outcomes, self.states))
@@ -124,7 +124,7 @@ class AbilityModel:
     @cached_property
     def search_nodes(self) -> np.ndarray:
         """Where ML, MAP and WLE look for the highest peak. They reach further than `states`."""
-        return search_nodes(self.bank.a, self.bank.b, self.prior)
+        return search_nodes(self.bank.curves, self.prior)
 
     @cached_property
     def search(self) -> Lookup:
@@ -153,7 +153,7 @@ class AbilityModel:
     ) -> tuple[np.ndarray, np.ndarray]:
         start = best_node(method, self.search_nodes, search[:, 0], self.prior, search[:, 1])
         bank, j, rows = self.bank, state.items.ravel(), np.arange(len(state)).repeat(state.step)
-        records = Records(rows, bank.a[j], bank.b[j], bank.c[j], state.correct.ravel())
+        records = Records(rows, bank.curves.take(j), state.correct.ravel())
         return polish(method, start, records, self.prior)
 
     def _table(self, thetas: np.ndarray) -> Table:
@@ -164,27 +164,3 @@ class AbilityModel:
         """log P(answer | theta), for outcomes numbered 2 * item + correct."""
         bank, (j, right) = self.bank, np.divmod(outcomes[:, None], 2)
         return np.where(right, *log_probabilities(bank.a[j] * (thetas - bank.b[j]), bank.c[j]))
-
-
-def posterior_grid(bank: ItemBank, mean: float, sd: float, length: int) -> np.ndarray:
-    """Nodes that cover and resolve the posterior after any `length` answers whatever."""
-    a = np.abs(bank.a)
-
-    def largest(values: np.ndarray) -> float:
-        return np.partition(values, -length)[-length:].sum()
-
-    def reach(direction: int) -> float:
-        """How far the posterior extends, if every answer pulls this way as hard as any can."""
-        distance, fall = 0.0, 0.0
-        while fall < 16:  # in log density, from the mode
-            pull = largest(a * expit(a * (direction * (bank.b - mean) - distance)))
-            stride = max(sd / 2, distance / 16)
-            fall += stride * max((distance + stride / 2) / sd**2 - pull, 0)
-            distance += stride
-        return distance
-
-    least_sd = (sd**-2 + largest(a**2 / 4)) ** -0.5  # an item's information is at most a² / 4
-    spacing = min(1.25 * least_sd, 1.5 / max(a.max(), 1e-9))
-    below, above = np.ceil(reach(-1) / spacing), np.ceil(reach(1) / spacing)
-    limits.check("ability nodes for items this steep and this prior", below + above, 1_000_000)
-    return mean + spacing * np.arange(-below, above + 1)

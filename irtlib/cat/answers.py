@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from irtlib.banks.diagnostic_bank import Bank
-from irtlib.banks.truth import read_truth, true_probability
+from irtlib.banks.bank import Bank
 from irtlib.cat import draws
 from irtlib.cat.loop import find_items
 from irtlib.cat.state import State
@@ -34,8 +33,8 @@ class Simulated:
 
     def answer(self, state: State, rows: np.ndarray, items: np.ndarray) -> np.ndarray:
         j = self.item[items]
-        p = true_probability(self.bank, self.truth[rows], j)
-        return draws.uniform(state.keys, draws.Purpose.ANSWER, j) < p
+        uniform = draws.uniform(state.keys, draws.Purpose.ANSWER, j)
+        return self.bank.draw(self.truth[rows], j, uniform) > 0
 
 
 @dataclass
@@ -63,7 +62,7 @@ def simulated(bank: Bank, truth: Any, true_bank: Bank | None) -> tuple[pd.Index,
         if kinds[0] != kinds[1]:
             raise DataError("true_bank must be of the same kind as bank, with the same attributes.")
         item = find_items(true_bank, bank.question_ids, "the test's bank", "true_bank")
-    values = read_truth(bank, truth)
+    values = bank.read_truth(truth)
     if not len(values):
         raise DataError("truth is empty: there are no examinees.")
     if isinstance(truth, pd.Series | pd.DataFrame):

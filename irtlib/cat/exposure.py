@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import Bank
 from irtlib.cat.design import Design
 from irtlib.cat.running import simulate
 from irtlib.core.errors import DataError, warn

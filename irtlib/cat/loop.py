@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import Bank
 from irtlib.banks.item_bank import ItemBank
 from irtlib.cat import draws
 from irtlib.cat.ability import AbilityModel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import Bank
 from irtlib.cat import draws
 from irtlib.cat.state import State
 from irtlib.cat.table import Table

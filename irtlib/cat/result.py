@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import Bank
 from irtlib.cat.loop import REASONS
 
 Columns = dict[str, np.ndarray]

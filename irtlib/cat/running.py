@@ -6,7 +6,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import Bank
 from irtlib.cat.answers import Recorded, Simulated, recorded, simulated
 from irtlib.cat.design import Design
 from irtlib.cat.loop import NO_ITEM, REASONS, Loop

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import Bank
 from irtlib.banks.item_bank import ItemBank
 from irtlib.cat.design import Design
 from irtlib.cat.loop import NO_ITEM, REASONS, Loop, find_items

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import Bank
 from irtlib.cat.answers import simulated
 from irtlib.cat.content import Content
 from irtlib.cat.design import Design

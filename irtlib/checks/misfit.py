@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import Bank
 from irtlib.banks.item_bank import ItemBank
 from irtlib.checks.classical import ratio
 from irtlib.checks.states import States

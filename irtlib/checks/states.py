@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irtlib.banks.diagnostic_bank import Bank, DiagnosticBank
-from irtlib.banks.scoring import ability_grid, log_normal_weights, normalize
+from irtlib.banks.bank import Bank
+from irtlib.banks.diagnostic_bank import DiagnosticBank
+from irtlib.banks.scoring import ability_grid, normalize
 from irtlib.core.answers import Answers, positions
 from irtlib.core.responses import Responses
 
@@ -25,9 +26,9 @@ class States:
         rows = positions(data, bank.question_ids)
         if isinstance(bank, DiagnosticBank):
             return cls(bank.table[rows].clip(SURE, 1 - SURE), bank.prior, None)
-        mean, sd = bank.prior
-        z, _ = ability_grid(Answers(data), bank.a[rows] * sd, width=1.5, finest=0.05)
-        thetas, prior = mean + sd * z, np.exp(log_normal_weights(z))
+        most = Answers(data).longest(bank.curves.peak_information()[rows])
+        thetas, _ = ability_grid(bank.prior, most, width=1.5, finest=0.05)
+        prior = np.exp(bank.prior.log_weights(thetas))
         table = bank.probability(thetas).to_numpy().T[rows]
         return cls(table.clip(SURE, 1 - SURE), prior / prior.sum(), thetas)
 

@@ -1,10 +1,11 @@
 """Answers as a matrix, so that likelihoods and expected counts are matrix products.
 
-A *table* is an array [2, item, state]: what a wrong answer (0) and a right answer (1) add in
-each state. The states are ability nodes or attribute profiles. See "The EM algorithm".
+A *table* is an array [score, item, state]: what each score on each item adds in each state.
+The states are ability nodes or attribute profiles. See "The EM algorithm".
 """
 
 from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ Result = TypeVar("Result")
 
 
 class Block(NamedTuple):
-    """Some students, and how often each gave each of the 2 x items possible answers."""
+    """Some students, and how often each gave each score on each item."""
 
     students: Any  # their positions, as a slice or an array
     matrix: Any  # dense or sparse
@@ -28,46 +29,65 @@ class Block(NamedTuple):
 
 
 class Answers:
-    """Responses cut into blocks of students. `states` says roughly how wide tables will be."""
+    """Responses cut into blocks of students. `states` says roughly how wide tables will be.
+
+    ``responses.correct`` holds scores, numbered from 0. A fraction counts partly as each of the
+    scores beside it.
+    """
 
     def __init__(
-        self, responses: Responses, question_ids: pd.Index | None = None, states: int = 40
+        self,
+        responses: Responses,
+        question_ids: pd.Index | None = None,
+        states: int = 40,
+        n_scores: int = 2,
     ) -> None:
-        question = responses.question
+        student, question, scores = responses.student, responses.question, responses.correct
         if question_ids is not None:
             question = positions(responses, question_ids)[question]
-        self.n_students = len(responses.student_ids)
+        self.n_students, self.n_scores = len(responses.student_ids), n_scores
         self.n_items = len(responses.question_ids if question_ids is None else question_ids)
-        # Column j counts the wrong answers to item j, and column n_items + j the right ones.
-        column = question + responses.correct * np.int32(self.n_items)
         self.complete = False  # whether everyone answered everything once
         size = max(BLOCK_CELLS // states, 16)
-        full_enough = len(responses) > 0.2 * self.n_students * self.n_items
-        if not (full_enough and self._lay_out_dense(responses.student, column, size)):
-            self._lay_out_sparse(responses.student, column, size)
+        # Column k n_items + j counts the score k on item j.
+        lower = scores.astype(np.int8, copy=False)
+        column = question + lower * np.int32(self.n_items)
+        full_enough = len(student) > 0.1 * self.n_students * self.n_items * n_scores
+        if scores.dtype.kind == "f":
+            between = np.flatnonzero(scores > lower)
+            above = np.append(np.zeros(len(student)), (scores - lower)[between])
+            weight = np.append(1 - (scores - lower), np.zeros(len(between))) + above
+            column = np.append(column, column[between] + self.n_items)
+            self._lay_out_sparse(np.append(student, student[between]), column, weight, size)
+        elif not (full_enough and self._lay_out_dense(student, column, size)):
+            self._lay_out_sparse(student, column, np.ones(len(student)), size)
+        self.n = self.per_item.sum(axis=0).round().astype(np.int64)  # answers to each item
 
     def _lay_out_dense(self, student: np.ndarray, column: np.ndarray, size: int) -> bool:
         """Hold one byte for each possible answer; False if repeated attempts need more."""
-        matrix = np.zeros((self.n_students, 2 * self.n_items), np.uint8)
+        width = self.n_scores * self.n_items
+        matrix = np.zeros((self.n_students, width), np.uint8)
         for part in slices(0, len(student), BLOCK_CELLS):
-            matrix.reshape(-1)[student[part] * np.intp(2 * self.n_items) + column[part]] = 1
-        asked = matrix[:, : self.n_items] | matrix[:, self.n_items :]
+            matrix.reshape(-1)[student[part] * np.intp(width) + column[part]] = 1
+        asked = reduce(np.bitwise_or, np.hsplit(matrix, self.n_scores))
         if np.count_nonzero(asked) < len(student):
             return False
         self.per_student = asked.sum(1, dtype=np.int32).astype(np.int64)
-        self.per_item = matrix.sum(0, dtype=np.int32).astype(np.int64).reshape(2, -1)
+        self.per_item = matrix.sum(0, dtype=np.int32).astype(float).reshape(self.n_scores, -1)
         self.complete = len(student) == asked.size
-        if self.complete:  # "wrong" is "not right": keep the right half and a column of ones
+        if self.complete:  # score 0 is "none of the others": keep those, and a column of ones
             matrix = matrix[:, self.n_items - 1 :].copy()
             matrix[:, 0] = 1
         self.blocks = [Block(rows, matrix[rows]) for rows in slices(0, self.n_students, size)]
         return True
 
-    def _lay_out_sparse(self, student: np.ndarray, column: np.ndarray, size: int) -> None:
-        self.per_student = np.bincount(student, minlength=self.n_students)
-        self.per_item = np.bincount(column, minlength=2 * self.n_items).reshape(2, -1)
-        shape = (self.n_students, 2 * self.n_items)
-        matrix = sparse.csr_array((np.ones(len(student)), (student, column)), shape)
+    def _lay_out_sparse(
+        self, student: np.ndarray, column: np.ndarray, weight: np.ndarray, size: int
+    ) -> None:
+        shape = (self.n_students, self.n_scores * self.n_items)
+        self.per_student = np.bincount(student, weight, shape[0]).round().astype(np.int64)
+        self.per_item = np.bincount(column, weight, shape[1]).reshape(self.n_scores, -1)
+        matrix = sparse.csr_array((weight, (student, column)), shape)
         # Records of like length go together, so that short ones can skip most of a fine grid.
         band = np.log2(np.maximum(self.per_student, 16)).astype(int) // 2
         self.blocks = []
@@ -83,20 +103,22 @@ class Answers:
         """For each block, the largest sum of `weights` over the items that a student answered."""
         if self.complete:
             return np.full(len(self.blocks), weights.sum())
-        both = np.concatenate([weights, weights])
-        return np.array([(block.matrix @ both).max() for block in self.blocks])
+        any_score = np.tile(weights, self.n_scores)
+        return np.array([(block.matrix @ any_score).max() for block in self.blocks])
 
     def fold(self, table: np.ndarray) -> np.ndarray:
         """Arrange a table so that its rows meet the columns of a block's matrix."""
         if self.complete:
-            return np.concatenate([table[0].sum(0, keepdims=True), table[1] - table[0]])
-        return table.reshape(2 * self.n_items, -1)
+            gains = (table[1:] - table[0]).reshape(-1, table.shape[-1])
+            return np.concatenate([table[0].sum(0, keepdims=True), gains])
+        return table.reshape(-1, table.shape[-1])
 
     def unfold(self, counts: np.ndarray) -> np.ndarray:
-        """The table of wrong and right counts from sums over the columns of the matrix."""
-        if self.complete:
-            return np.array([np.maximum(counts[0] - counts[1:], 0), counts[1:]])
-        return counts.reshape(2, self.n_items, -1)
+        """The table [score, item, ...] from sums over the columns of the matrix."""
+        if not self.complete:
+            return counts.reshape(self.n_scores, self.n_items, -1)
+        above_0 = counts[1:].reshape(self.n_scores - 1, self.n_items, -1)
+        return np.concatenate([np.maximum(counts[0] - above_0.sum(0, keepdims=True), 0), above_0])
 
     def map(
         self,

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import TABLE_BLOCK, Bank
 from irtlib.banks.item_bank import ItemBank
-from irtlib.banks.truth import read_truth, true_probability
 from irtlib.core import limits
 from irtlib.core.errors import DataError
+from irtlib.core.parallel import slices
 from irtlib.core.responses import Responses
 
 
@@ -82,7 +82,7 @@ def simulate_responses(
     >>> irtlib.datasets.simulate_responses(bank, [-1.0, 0.0, 1.0], answers_per_student=20)
     <Responses: 60 answers by 3 students to 50 questions>
     """
-    truth = read_truth(bank, truth)
+    truth = bank.read_truth(truth)
     n_items = len(bank.question_ids)
     each = n_items if answers_per_student is None else answers_per_student
     require_counts(1, answers_per_student=each)
@@ -93,13 +93,17 @@ def simulate_responses(
     # A stream apart from default_rng(seed), which the caller may have used to draw the truth.
     rng = np.random.default_rng([seed, 1])
     question = _different_questions(len(truth), each, n_items, rng)
-    p = true_probability(bank, truth[:, None], question)
+    uniform = rng.random(question.shape)
+    scores = np.empty(question.shape, np.int8)
+    for rows in slices(0, len(truth), TABLE_BLOCK // each):
+        scores[rows] = bank.draw(truth[rows, None], question[rows], uniform[rows])
     return Responses(
         numbered("s", len(truth)).rename("student_id"),
         pd.Index(bank.question_ids, name="question_id"),
         np.arange(len(truth), dtype=np.int32).repeat(each),
         question.ravel(),
-        (rng.random(p.shape) < p).astype(np.int8).ravel(),
+        (bank.points[scores, question] if bank.has_points else scores).ravel(),
+        out_of=bank.out_of if bank.has_points else None,
     )
 
 

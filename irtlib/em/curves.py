@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from irtlib.banks.items import Items
 from irtlib.em.item_prior import ItemPrior
 from irtlib.information import known_share, log_probabilities
 
@@ -117,3 +118,11 @@ def newton_step(
         step[rows] /= 2
         rows = rows[np.abs(step[rows]).max(axis=1) > 1e-3]
     return items + step, from_data
+
+
+def as_items(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> Items:
+    return Items(a[None], -(a * b)[None], c)
+
+
+def log_table(thetas: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
+    return as_items(a, b, c).log_table(thetas)

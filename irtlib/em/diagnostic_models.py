@@ -179,6 +179,6 @@ class GDINA(DiagnosticModel):
 
 def _item_table(bank: DiagnosticBank, answers: Answers) -> pd.DataFrame:
     guess, slip = bank.table[:, 0], 1 - bank.table[:, -1]
-    n = answers.per_item.sum(axis=0)
+    n = answers.n
     flag = diagnostic_flags(1 - slip - guess, n, answers.per_item[1])
     return pd.DataFrame({"guess": guess, "slip": slip, "n": n, "flag": flag}, bank.question_ids)

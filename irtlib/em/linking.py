@@ -7,8 +7,8 @@ items where they were. So the move is made here, directly.
 
 import numpy as np
 
-from irtlib.banks.scoring import Normal, log_table
-from irtlib.em.curves import slopes_and_difficulties
+from irtlib.banks.scoring import Normal
+from irtlib.em.curves import log_table, slopes_and_difficulties
 from irtlib.em.logistic import LogisticProblem
 from irtlib.em.loop import Expected
 

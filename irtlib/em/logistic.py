@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irtlib.banks.scoring import Normal, ability_grid, log_normal_weights, log_table
+from irtlib.banks.scoring import Normal, ability_grid
 from irtlib.core.answers import Answers
 from irtlib.core.parallel import map_parts, slices
 from irtlib.em import loop
-from irtlib.em.curves import newton_step, slopes_and_difficulties
+from irtlib.em.curves import log_table, newton_step, slopes_and_difficulties
 from irtlib.em.item_prior import ItemPrior
 
 SPREAD_WORTH = 2.0  # with a prior, a fitted ability SD starts from two students' worth of SD 1
@@ -49,7 +49,8 @@ class LogisticProblem:
         # A coarse grid moves the items far less than the prior does, since its errors average
         # out over the students. Without a prior, aim at the exact maximum.
         width, reach = (1.3, 6) if self.prior is None else (1.9, 5.2)
-        return ability_grid(self.answers, items[:, 0] * abilities.sd, width, reach, finest=0.05)
+        most = self.answers.longest((items[:, 0] * abilities.sd) ** 2 / 4)
+        return ability_grid(Normal(), most, width, (reach, reach), finest=0.05)
 
     def thetas(self, x: np.ndarray) -> np.ndarray:
         mean, sd = self.unpack(x)[1]
@@ -59,7 +60,7 @@ class LogisticProblem:
         return log_table(self.thetas(x), *slopes_and_difficulties(self.unpack(x)[0]))
 
     def e_step(self, x: np.ndarray, worth: Callable | None = None) -> loop.Expected:
-        weights = log_normal_weights(self.z)
+        weights = Normal().log_weights(self.z)
         return loop.e_step(x, self.answers, self.log_table(x), weights, self.strides, worth)
 
     def log_prior(self, x: np.ndarray) -> float:

@@ -8,7 +8,7 @@ import pandas as pd
 from irtlib.banks.scoring import Normal, posterior_summary
 from irtlib.core.flags import item_flags
 from irtlib.core.responses import Responses
-from irtlib.em.curves import derivatives, slopes_and_difficulties
+from irtlib.em.curves import as_items, derivatives, slopes_and_difficulties
 from irtlib.em.item_prior import ItemPrior
 from irtlib.em.logistic import LogisticProblem
 from irtlib.em.loop import Expected
@@ -35,11 +35,11 @@ def fit_tables(
     if scale != Normal():
         covariance = to_anchors @ covariance @ to_anchors.T
 
-    theta, se, log_marginal = posterior_summary(answers, a, b, c, abilities)
+    theta, se, log_marginal = posterior_summary(answers, as_items(a, b, c), abilities)
     students = {"theta": theta, "se": se, "n": answers.per_student}
     reliability = 1 - np.average(se**2, weights=answers.per_student) / abilities.sd**2
     columns = _item_columns(a, b, c, covariance)
-    columns["n"] = answers.per_item.sum(axis=0)
+    columns["n"] = answers.n
     columns["flag"] = _flags(problem, last, reliability)
     if problem.fits_sd:
         columns |= {"prior_mean": abilities.mean, "prior_sd": abilities.sd}

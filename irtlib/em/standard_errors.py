@@ -10,7 +10,7 @@ from itertools import islice
 
 import numpy as np
 
-from irtlib.banks.scoring import log_normal_weights, normalize
+from irtlib.banks.scoring import Normal, normalize
 from irtlib.core.answers import Block
 from irtlib.core.parallel import map_parts, slices
 from irtlib.em.curves import Curves, guessing, symmetric
@@ -77,7 +77,7 @@ def _in_full(problem: LogisticProblem, last: Expected, degrees: int = 3) -> np.n
     def missing(block: Block, log_joint: np.ndarray) -> np.ndarray:
         """The posterior covariance of the scores, summed over a block's students."""
         nodes = z[:: block.stride]
-        posterior, _ = normalize(log_joint + log_normal_weights(nodes))
+        posterior, _ = normalize(log_joint + Normal().log_weights(nodes))
         posterior[answers.per_student[block.students] == 0] = 0
         matrix = block.matrix if isinstance(block.matrix, np.ndarray) else block.matrix.toarray()
         right = np.ascontiguousarray(matrix[:, -n_items:].T)

@@ -7,7 +7,7 @@ import numpy as np
 
 from irtlib.banks.diagnostic_bank import DiagnosticBank
 from irtlib.banks.item_bank import ItemBank
-from irtlib.banks.scoring import Z_90, log_table, normalize
+from irtlib.banks.scoring import Z_90, normalize
 from irtlib.cat import Design, State
 from irtlib.cat.loop import NO_ITEM, REASONS, Loop
 from irtlib.core import limits
@@ -86,7 +86,7 @@ def adaptive_test(bank: ItemBank, design: Design, seed: int = 0) -> Figure:
         """The posterior on a grid that is fine enough to draw."""
         log_joint = log_prior.copy()
         for j, correct in zip(state.items[0], state.correct[0], strict=True):
-            log_joint += log_table(thetas, bank.a[[j]], bank.b[[j]], bank.c[[j]])[correct, 0]
+            log_joint += bank.log_likelihood(thetas, j, correct)
         return normalize(log_joint[None])[0][0] / (thetas[1] - thetas[0])
 
     shown = {j for node in nodes for j in node.items}

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from irtlib import __version__, checks
-from irtlib.banks.diagnostic_bank import Bank, DiagnosticBank
+from irtlib.banks.bank import Bank
+from irtlib.banks.diagnostic_bank import DiagnosticBank
 from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.scoring import Z_90
 from irtlib.core import storage

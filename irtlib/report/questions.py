@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from irtlib import checks
-from irtlib.banks.diagnostic_bank import Bank
+from irtlib.banks.bank import Bank
 from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.scoring import Z_90
 from irtlib.checks.misfit import Comparison

@@ -1,0 +1,130 @@
+"""The curves: from logits z = a theta + d to the probability of each score.
+
+A question has one logit for each step from a score to the next, so a right-or-wrong question has
+one. Arrays of logits are [step, ...] and those of probabilities [score, ...]. See "Item response
+models" and "Partial credit".
+"""
+
+from typing import Protocol
+
+import numpy as np
+
+from irtlib.information import log_probabilities
+
+NEVER = -1e4  # the logit of a step that a question lacks: finite, so that 0 x log P is 0
+
+
+class Curve(Protocol):
+    """The probability of each score, its logarithm, and their derivatives."""
+
+    p: np.ndarray
+    log_p: np.ndarray
+
+    def by_logit(self) -> np.ndarray:
+        """d log P / dz, as [step, score, ...]."""
+
+    def by_theta(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """P' / P and P'' / P, where each logit rises with theta at its slope."""
+
+
+class Logistic:
+    """P(right) = sigmoid(z) = exp(z) / (1 + exp(z)).
+
+    With several steps, P(k) is proportional to exp(z_1 + ... + z_k), so that each step is
+    logistic: the partial credit model (Masters, 1982; Muraki, 1992).
+    """
+
+    def __init__(self, z: np.ndarray) -> None:
+        self.log_p = _running_sums(z)
+        self.log_p -= self.log_p.max(axis=0)
+        self.p = np.exp(self.log_p)
+        total = self.p.sum(axis=0)
+        self.p /= total
+        self.log_p -= np.log(total)
+
+    def by_logit(self) -> np.ndarray:
+        """1 if the score reached the step, less the chance of that: y - P for right or wrong."""
+        steps = len(self.p) - 1
+        gradient = np.empty((steps, *self.p.shape))
+        reached = 0.0
+        for step in reversed(range(steps)):
+            reached = reached + self.p[step + 1]
+            gradient[step, : step + 1] = -reached
+            gradient[step, step + 1 :] = 1 - reached
+        return gradient
+
+    def by_theta(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """With x the slopes summed up to the score, P' / P is x - E x, whose slope is -Var x."""
+        x = _running_sums(slopes)
+        first = x - (self.p * x).sum(axis=0)
+        squared = first**2
+        return first, squared - (self.p * squared).sum(axis=0)
+
+
+class Cumulative:
+    """P(k or more) = sigmoid(z_k): the graded response model (Samejima, 1969).
+
+    P(k) = sigmoid(z_k) - sigmoid(z_k+1) = sigmoid(z_k) sigmoid(-z_k+1) (1 - exp(z_k+1 - z_k)).
+    The product is used, since it loses no digits where the two are close.
+    """
+
+    def __init__(self, z: np.ndarray) -> None:
+        z = np.minimum.accumulate(z)  # the curves may touch, but never cross
+        log_above, log_below = log_probabilities(z)
+        self.above = np.exp(log_above)
+        self.apart = np.maximum(-np.expm1(z[1:] - z[:-1]), 1e-12)
+        self.log_p = np.concatenate([np.zeros_like(z[:1]), log_above])
+        self.log_p[:-1] += log_below
+        self.log_p[1:-1] += np.log(self.apart)
+        self.p = np.exp(self.log_p)
+
+    def by_logit(self) -> np.ndarray:
+        """A logit moves only the scores on either side of it."""
+        step = np.arange(len(self.above))
+        gradient = np.zeros((len(step), *self.p.shape))
+        gradient[step, step], gradient[step, step + 1] = -self.above, 1 - self.above
+        squeeze = 1 / self.apart - 1
+        gradient[step[:-1], step[1:]] += squeeze
+        gradient[step[1:], step[1:]] -= squeeze
+        return gradient
+
+    def by_theta(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The steps share a slope a, and P' / P = a (1 - P(k or more) - P(k + 1 or more))."""
+        edge = np.ones_like(self.above[:1])
+        above = np.concatenate([edge, self.above, 0 * edge])
+        spread = above * (1 - above)
+        first = slopes[0] * (1 - above[:-1] - above[1:])
+        return first, first**2 - slopes[0] ** 2 * (spread[:-1] + spread[1:])
+
+
+class Guessing:
+    """P(right) = c + (1 - c) P(known), for right-or-wrong questions (Birnbaum, 1968)."""
+
+    def __init__(self, known: Curve, c: np.ndarray) -> None:
+        self.known, self.c = known, c
+        self.p, self.log_p = (1 - c) * known.p, np.log1p(-c) + known.log_p
+        self.unguessed = (self.p[1] + 1e-300) / (self.p[1] + c + 1e-300)  # share of right answers
+        self.p[1] += c
+        np.log(self.p[1], out=self.log_p[1], where=c > 0)
+
+    def by_logit(self) -> np.ndarray:
+        """With logit c as one more logit, after those of the steps."""
+        gradient = np.concatenate([self.known.by_logit(), np.empty((1, *self.p.shape))])
+        gradient[:-1, 1] *= self.unguessed
+        gradient[-1] = -self.c
+        gradient[-1, 1] += 1 - self.unguessed
+        return gradient
+
+    def by_theta(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        first, second = self.known.by_theta(slopes)
+        first[1] *= self.unguessed
+        second[1] *= self.unguessed
+        return first, second
+
+
+def _running_sums(values: np.ndarray) -> np.ndarray:
+    """0, v_1, v_1 + v_2, ... along the first axis, which is too short for cumsum to be quick."""
+    sums = np.zeros((len(values) + 1, *values.shape[1:]))
+    for step, value in enumerate(values):
+        np.add(sums[step], value, out=sums[step + 1])
+    return sums

@@ -13,6 +13,7 @@ from irtlib.banks.profiles import (
     look_alikes,
     profile_numbers,
     read_q_matrix,
+    varying,
 )
 from irtlib.banks.scoring import normalize
 from irtlib.core.answers import Answers, Block
@@ -160,24 +161,28 @@ class DiagnosticBank(Bank):
         """The table of :meth:`score`, and the attributes that are undetermined for some profile."""
         # Profiles that answer alike form a class, and the answers can only choose among classes.
         first, member = look_alikes(self.table)
-        members = pd.DataFrame(self.profiles).groupby(member)
-        varies = (members.min() != members.max()).to_numpy()  # [class, attribute]
+        varies = varying(self.profiles, member)
         prior = np.maximum(self.prior, 1e-300)
         weight = np.bincount(member, prior)
         mastery = np.column_stack(
             [np.bincount(member, prior * k) / weight for k in self.profiles.T]
         )
-        likeliest = pd.Series(prior).groupby(member).idxmax().to_numpy()
+        # A slight tilt lets a tie go to the first profile on every processor.
+        tilted = prior * (1 - 1e-11 * np.arange(len(prior)))
+        likeliest = pd.Series(tilted).groupby(member).idxmax().to_numpy()
+        log_weight, its_share = np.log(weight), tilted[likeliest] / weight
 
         def summarize(_: Block, log_joint: np.ndarray) -> np.ndarray:
-            # Rounding lets a tie go to the first class on every processor.
-            best = (log_joint + np.log(prior[likeliest])).round(9).argmax(1)
-            return np.column_stack([best, normalize(log_joint + np.log(weight))[0] @ mastery])
+            log_joint += log_weight
+            posterior = normalize(log_joint)[0]
+            return np.column_stack([(posterior * its_share).argmax(1), posterior @ mastery])
 
         p = self.table[:, first]
         summary = answers.gather(answers.map(summarize, np.log([1 - p, p])))
         best, names = summary[:, 0].astype(int), np.array(self.attributes)
-        flags = [f"undetermined: {', '.join(names[row])}" if row.any() else "" for row in varies]
+        flags = np.full(len(varies), "", object)
+        for k in np.flatnonzero(varies.any(axis=1)):
+            flags[k] = f"undetermined: {', '.join(names[varies[k]])}"
         columns = {
             "profile": pd.array(self.labels[likeliest], "str").take(best),
             **dict(zip(self.attributes, np.minimum(summary[:, 1:].T, 1), strict=True)),

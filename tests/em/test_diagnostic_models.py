@@ -94,6 +94,8 @@ def test_undetermined_attributes_are_flagged():
         (lambda q: q.drop("q3"), "no row.*q3"),
         (lambda q: q.mul(q.index != "q5", axis=0), "all zero.*q5"),
         (lambda q: q.replace(1, 2), "only 0 and 1"),
+        (lambda q: q.assign(topic="sums"), "columns 'topic' hold no numbers"),
+        (lambda q: q.assign(marks=range(24)), "columns 'marks', in the rows of 'q2'"),
         (lambda q: pd.DataFrame(1, q.index, range(40)), "40 attributes"),
     ],
 )

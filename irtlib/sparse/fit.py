@@ -151,6 +151,7 @@ def score_students(
     ``theta`` is the EAP under the general curves. The first coordinate of the joint posterior
     would be a paradoxical score: a right answer can lower it (Hooker et al., 2009).
     """
+    responses = responses.right_or_wrong()
     table = ItemBank(general_curves(item, question_ids)[["a", "b"]]).score(responses)
     general = table["theta"].to_numpy()
     if item.mean.shape[1] == 2:

@@ -1,7 +1,5 @@
 """The three models. They differ only in how a question's loadings are made."""
 
-import os
-import sys
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any
@@ -96,8 +94,8 @@ class Factorization:
         -------
         :class:`~irtlib.sparse.SparseFit`
         """
-        responses = read_responses(responses)
-        validation = None if validation is None else read_responses(validation)
+        responses = read_responses(responses).right_or_wrong()
+        validation = None if validation is None else read_responses(validation).right_or_wrong()
         if not len(responses) or (validation is not None and not len(validation)):
             raise DataError("The responses, and any validation set, need at least one answer.")
         table = self.item_features
@@ -117,7 +115,7 @@ class Factorization:
             seed=seed,
             validation=validation,
             device=device,
-            progress=_someone_is_watching() if progress is None else progress,
+            progress=progress,
             checkpoint=checkpoint,
         )
 
@@ -185,9 +183,3 @@ class Hierarchical(Factorization):
         if table.empty:
             raise DataError("The item features need question_id and at least one other column.")
         limits.check("cells of item features", table.size, limits.TABLE_CELLS)
-
-
-def _someone_is_watching() -> bool:
-    if os.environ.get("IRTLIB_PROGRESS") == "0" or "PYTEST_CURRENT_TEST" in os.environ:
-        return False
-    return "ipykernel" in sys.modules or sys.stderr.isatty()

@@ -1,7 +1,6 @@
 """Run SVI until it stops helping, and turn the guide into a fit."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,9 @@ import pyro
 import torch
 from pyro.infer import SVI
 from pyro.optim import PyroOptim
-from pyro.params.param_store import StateDict
-from tqdm.auto import tqdm
 
-from irtlib.core.errors import DataError, warn
+from irtlib.core.errors import warn
+from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
 from irtlib.metrics import log_loss
 from irtlib.sparse.batches import make_batches
@@ -24,6 +22,7 @@ from irtlib.sparse.posterior import Normals, count_answers, predictive
 from irtlib.sparse.program import Program
 from irtlib.sparse.result import assemble, make_fit
 from irtlib.sparse.start import starting_point
+from irtlib.sparse.workspace import Workspace
 
 STEP_SIZE, DECAY = 0.2, 0.985
 WINDOW, FLAT = 10, 2e-5  # the ELBO is flat when WINDOW steps move it by less than FLAT per answer
@@ -38,25 +37,25 @@ def train(
     seed: int,
     validation: Responses | None,
     device: str,
-    progress: bool,
+    progress: bool | None,
     checkpoint: Callable[[int, SparseFit], object] | None,
 ) -> SparseFit:
     """Fit the model. A step is one pass over the log, with one update for each batch."""
     name, dims, learn_prior = type(model).__name__, model.dims, model.prior == "learned"
     rng = np.random.default_rng(seed)
-    target = _device(device)
+    workspace = Workspace(device)
     tries, right = count_answers(responses)
     start = starting_point(tries, right, features.x[: tries.shape[1]], dims, rng)
-    batches = make_batches(tries, right, model.batch_size, rng, target)
     per_question = np.bincount(responses.question, minlength=tries.shape[1])
+    with workspace.open():
+        batches = make_batches(tries, right, model.batch_size, rng, workspace.device)
+        program = Program(batches, features, start, learn_prior, workspace.device)
     del tries, right  # the batches hold them now
-    with _own_state(None) as state:
-        program = Program(batches, features, start, learn_prior, target)
     optimizer = DecayingAdam(len(batches), dims)
     svi = SVI(program.model, program.guide, optimizer, negative_elbo)
 
     def posterior() -> dict[str, Normals]:
-        with _own_state(state):
+        with workspace.open():
             return assemble(program.posterior(), features, per_question, learn_prior)
 
     held_out_loss, stop_on_it = None, False
@@ -65,8 +64,8 @@ def train(
     history: list[dict[str, float]] = []
     weakest = [1.0]  # by step, the share of its variance that the weakest dimension explains
     best, best_loss, best_step = None, np.inf, 0
-    for step in tqdm(range(1, model.max_steps + 1), name, leave=False, disable=not progress):
-        with _own_state(state) as state:
+    for step in progress_bar(range(1, model.max_steps + 1), name, progress):
+        with workspace.open():
             loss = np.mean([svi.step(batches[k]) for k in rng.permutation(len(batches))])
             optimizer.decay()
             if learn_prior:
@@ -119,26 +118,6 @@ class DecayingAdam(PyroOptim):
         for parameter, adam in self.optim_objs.items():
             name = str(pyro.get_param_store().param_name(parameter))
             adam.param_groups[0]["lr"] *= self.noisy_decay if self.is_noisy(name) else DECAY
-
-
-def _device(name: str) -> torch.device:
-    kind, _, number = str(name).partition(":")
-    if kind not in ("cpu", "cuda") or (number and not number.isdigit()):
-        raise DataError(f"device must be 'cpu' or 'cuda', not {name!r}.")
-    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
-        raise DataError(f"device={name!r} needs a GPU and a CUDA build of torch. Use device='cpu'.")
-    return torch.device(name)
-
-
-@contextmanager
-def _own_state(parameters: StateDict | None) -> Iterator[StateDict]:
-    """Work on this fit's parameters, and leave Pyro's store and settings as they were."""
-    with (
-        pyro.get_param_store().scope(parameters) as state,
-        pyro.validation_enabled(False),  # the input has been checked once already
-        torch.enable_grad(),
-    ):
-        yield state
 
 
 def _held_out_loss(

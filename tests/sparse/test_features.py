@@ -29,7 +29,7 @@ def test_rows_are_matched_by_id_and_unanswered_questions_come_last():
 
 
 def test_units_of_numeric_columns_do_not_matter():
-    table = pd.DataFrame({"length": [0.5, 1.5, np.nan, 4.0], "constant": 3.3}, IDS)
+    table = pd.DataFrame({"length": [0.5, 1.5, np.nan, 4.0]}, IDS)
     np.testing.assert_allclose(dense(table), dense(table * 1000.1 + 7), atol=1e-6)
     assert dense(table).loc["c"].tolist() == [0]
 
@@ -61,9 +61,44 @@ def test_missing_questions_warn_and_bad_tables_are_refused():
 
 
 def test_limits_on_features(monkeypatch):
-    wide = pd.DataFrame("p", IDS, [f"column{k}" for k in range(limits.FEATURE_BLOCKS + 1)])
+    wide = pd.DataFrame({f"column{k}": list("ppqq") for k in range(limits.FEATURE_BLOCKS + 1)}, IDS)
     with pytest.raises(irtlib.DataError, match=r"Too large.*blocks"):
         encode(wide, IDS)
     monkeypatch.setattr(limits, "FEATURES", 2)
     with pytest.raises(irtlib.DataError, match="Too large: 3 item features"):
-        encode(pd.DataFrame({"tags": "x;y;z"}, IDS), IDS)
+        encode(pd.DataFrame({"tags": ["x;y;z"] * 3 + [""]}, IDS), IDS)
+
+
+@pytest.mark.parametrize("suffix", [None, "csv", "parquet"])
+@pytest.mark.parametrize("container", [list, np.array])
+def test_list_columns_equal_their_spelled_out_forms(container, suffix, tmp_path):
+    vectors = np.random.default_rng(0).normal(size=(4, 3)).round(4)
+    tags, codes = [["x", "y, z"], ["y, z"], ["x"], ["it's", "x"]], [[1, 2], [2, 3], [3, 1], [1, 9]]
+    columns = {"tags": tags, "codes": codes, "vector": vectors.tolist()}
+    table = pd.DataFrame({name: list(map(container, cells)) for name, cells in columns.items()})
+    source = table.assign(question_id=IDS)
+    if suffix:
+        getattr(source, f"to_{suffix}")(source := tmp_path / f"items.{suffix}", index=False)
+    plain = pd.DataFrame(vectors, IDS).assign(
+        tags=[";".join(cell) for cell in tags], codes=[f"{i};{j}" for i, j in codes]
+    )
+    x = dense(irtlib.Hierarchical(source).item_features)
+    assert x.shape == (4, 2 + 3 + 3)
+    np.testing.assert_allclose(x, dense(plain), atol=1e-6)
+
+
+def test_a_list_of_indicators_is_a_vector_and_not_the_tags_0_and_1():
+    table = pd.DataFrame({"skills": [[1, 0, 0], [0, 1, 1], [1, 1, 0], None]}, IDS)
+    assert np.sign(dense(table)).to_numpy().tolist() == [
+        [1, -1, -1],
+        [-1, 1, 1],
+        [1, 1, -1],
+        [0, 0, 0],
+    ]
+
+
+def test_columns_that_contribute_nothing_are_named():
+    useless = {"year": 2020, "blank": np.nan, "stem": list("wxyz"), "subject": "maths"}
+    with pytest.warns(irtlib.IrtWarning, match="'year', 'blank', 'stem', 'subject' contribute"):
+        x = dense(pd.DataFrame({"topic": list("ppqq"), **useless}, IDS))
+    assert x.columns.tolist() == [("topic", "p"), ("topic", "q")]

@@ -1,6 +1,7 @@
 """Seeds, stopping, isolation and awkward input."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,39 @@ def test_global_state_is_untouched_even_inside_a_checkpoint(answers):
         assert state() == during[-1] == before
 
 
+def test_fits_in_threads_equal_fits_alone_and_keep_the_callers_parameters(answers):
+    models = [irtlib.BayesianTwoPL(), irtlib.Factorization(dims=2)] * 2
+    with pyro.get_param_store().scope(), ThreadPoolExecutor(4) as pool:
+        pyro.param("mine", torch.ones(2))
+        fits = list(pool.map(lambda model: model.fit(answers), models))
+        assert list(pyro.get_param_store()) == ["mine"]
+    for model, fit in zip(models[:2], fits[2:], strict=True):
+        assert fit.items.equals(model.fit(answers).items)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        torch.inference_mode,
+        torch.no_grad,
+        lambda: torch.device("meta"),
+        lambda: torch.autocast("cpu"),
+        lambda: pyro.poutine.scale(scale=5.0),
+    ],
+)
+def test_the_callers_settings_do_not_reach_a_fit(setting, log, answers):
+    model = irtlib.Hierarchical(log.item_features, dims=2)
+    with setting():
+        fit = model.fit(answers)
+    assert fit.items.equals(model.fit(answers).items)
+
+
+def test_partial_credit_is_refused():
+    points = irtlib.read_responses([[2, 1], [1, 0], [0, 1]], points=True)
+    with pytest.raises(irtlib.DataError, match="pass_mark"):
+        irtlib.BayesianTwoPL().fit(points)
+
+
 def test_checkpoints_are_usable_and_change_nothing(make_model, fit, answers):
     seen = {}
     watched = make_model().fit(answers, checkpoint=seen.__setitem__)
@@ -76,6 +110,7 @@ def test_unlinked_groups_warn():
         )
 
 
+@pytest.mark.filterwarnings("ignore:.*contribute nothing")
 @pytest.mark.parametrize("table", [[[1]], [[1, 0, 1]], [[1], [0], [1]], [[1, 1], [1, 1]]])
 def test_tiny_tables_give_finite_and_uncertain_results(make_model, table):
     responses = irtlib.read_responses(np.array(table))

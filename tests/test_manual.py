@@ -112,8 +112,7 @@ def test_each_docstring_example_can_be_pasted(tmp_path):
 
 @pytest.mark.parametrize("command", ["fit", "predict", "score", "experiment", "cat"])
 def test_every_flag_is_in_the_manual(command, capsys):
-    with pytest.raises(SystemExit):
-        main([command, "--help"])
+    assert main([command, "--help"]) == 0
     flag = r"--[a-z][a-z-]*"
-    flags = set(re.findall(rf"^  ({flag})", capsys.readouterr().out, re.MULTILINE))
+    flags = set(re.findall(rf"^\W ({flag})", capsys.readouterr().out, re.MULTILINE))
     assert flags and not flags - set(re.findall(flag, PAGES["book/reference/command_line.md"]))

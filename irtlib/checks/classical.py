@@ -17,14 +17,31 @@ def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom > 0)
 
 
-def _tally(position: np.ndarray, correct: np.ndarray, ids: pd.Index) -> pd.DataFrame:
+def tally(data: Responses, by: str) -> pd.DataFrame:
+    """The answers of each "student" or "question", added up. A right answer is one point."""
+    position, ids = getattr(data, by), getattr(data, f"{by}_ids")
     n = np.bincount(position, minlength=len(ids))
-    right = np.bincount(position, correct, len(ids)).astype(np.int64)
-    return pd.DataFrame({"n": n, "right": right, "proportion": ratio(right, n)}, index=ids)
+    points = np.bincount(position, data.correct, len(ids))
+    if data.out_of is None:
+        right = points = points.astype(np.int64)
+        out_of: np.ndarray = n
+    else:
+        most = data.out_of[data.question]
+        right = np.bincount(position[data.correct == most], minlength=len(ids))
+        points, out_of = points.round(9), np.bincount(position, most, len(ids)).round(9)
+    columns = {"n": n, "right": right, "proportion": ratio(points, out_of)}
+    return pd.DataFrame(columns | {"points": points, "out_of": out_of}, index=ids)
+
+
+def _public(table: pd.DataFrame, data: Responses) -> pd.DataFrame:
+    return table.drop(columns=["points", "out_of"]) if data.out_of is None else table
 
 
 def raw_scores(responses: Any) -> pd.DataFrame:
     """Each student's number of answers ``n``, number ``right`` and ``proportion`` right.
+
+    With points there are also ``points`` and ``out_of``. The proportion is then their ratio, and
+    ``right`` counts full marks.
 
     Parameters
     ----------
@@ -42,7 +59,7 @@ def raw_scores(responses: Any) -> pd.DataFrame:
     {'n': [2, 1], 'right': [1, 1], 'proportion': [0.5, 1.0]}
     """
     data = read_responses(responses)
-    return _tally(data.student, data.correct, data.student_ids)
+    return _public(tally(data, "student"), data)
 
 
 def rest_scores(data: Responses) -> tuple[np.ndarray, np.ndarray]:
@@ -52,12 +69,17 @@ def rest_scores(data: Responses) -> tuple[np.ndarray, np.ndarray]:
     that a student who met hard questions is not marked down. When everyone answers everything,
     this is the plain proportion right on the rest, and all weights are equal.
     """
-    questions = _tally(data.question, data.correct, data.question_ids)
-    n, right, proportion = (questions[name].to_numpy() for name in questions)
-    surprise = data.correct - proportion[data.question]
+    questions = tally(data, "question")
+    n, points, out_of = (questions[name].to_numpy() for name in ("n", "points", "out_of"))
+    surprise = data.correct - ratio(points, n)[data.question]
     others = np.bincount(data.student)[data.student] - 1
-    above = ratio(np.bincount(data.student, surprise)[data.student] - surprise, others, 0.0)
-    typical = ratio(right.sum() - right, n.sum() - n, 0.0)
+    if data.out_of is None:
+        at_stake = others
+    else:
+        most = data.out_of[data.question]
+        at_stake = np.bincount(data.student, most)[data.student] - most
+    above = ratio(np.bincount(data.student, surprise)[data.student] - surprise, at_stake, 0.0)
+    typical = ratio(points.sum() - points, out_of.sum() - out_of, 0.0)
     return typical[data.question] + above, others / (others + HALF_RELIABLE)
 
 
@@ -67,6 +89,7 @@ def item_statistics(responses: Any) -> pd.DataFrame:
     The item-rest correlation is Pearson's, between the answer and the student's score on the
     other questions. On a sparse log that score allows for which questions the student met, and
     students with few other answers count for less. It is NaN if either side does not vary.
+    Points are added up as in :func:`raw_scores`.
 
     Parameters
     ----------
@@ -95,7 +118,7 @@ def item_statistics(responses: Any) -> pd.DataFrame:
     y, x = (values - mean(values)[data.question] for values in (data.correct, rest))
     spread = np.sqrt(mean(y * y) * mean(x * x))
     item_rest = ratio(mean(x * y), np.where(spread > 1e-12, spread, 0))
-    return _tally(data.question, data.correct, data.question_ids).assign(item_rest=item_rest)
+    return _public(tally(data, "question"), data).assign(item_rest=item_rest)
 
 
 def distractors(responses: Any) -> pd.DataFrame:
@@ -126,7 +149,7 @@ def distractors(responses: Any) -> pd.DataFrame:
         {
             "question_id": pd.Categorical.from_codes(data.question, data.question_ids),
             "choice": data.extra["choice"].astype("str").fillna(""),
-            "key": data.correct == 1,
+            "key": data.correct == (1 if data.out_of is None else data.out_of[data.question]),
             "rest": rest_scores(data)[0],
         }
     )
@@ -138,7 +161,7 @@ def distractors(responses: Any) -> pd.DataFrame:
 
 
 def alpha(responses: Any) -> float:
-    """Cronbach's alpha (KR-20) of the raw score; NaN unless all took the same questions.
+    """Cronbach's alpha of the raw score; NaN unless all took the same questions.
 
     Parameters
     ----------
@@ -155,12 +178,13 @@ def alpha(responses: Any) -> float:
     0.45
     """
     data = read_responses(responses)
-    students = raw_scores(data).query("n > 0")
-    p = _tally(data.question, data.correct, data.question_ids)["proportion"].dropna()
-    variance = students["right"].var(ddof=0)
-    if len(p) < 2 or (students["n"] != len(p)).any() or not variance > 0:
+    students, questions = tally(data, "student").query("n > 0"), tally(data, "question")
+    k, variance = np.count_nonzero(questions["n"]), students["points"].var(ddof=0)
+    if k < 2 or (students["n"] != k).any() or not variance > 1e-12:
         return np.nan
-    return float(len(p) / (len(p) - 1) * (1 - (p * (1 - p)).sum() / variance))
+    squares = np.square(data.correct, dtype=float).sum() / len(students)
+    of_questions = squares - ((questions["points"] / len(students)) ** 2).sum()
+    return float(k / (k - 1) * (1 - of_questions / variance))
 
 
 def reliability(students: pd.DataFrame) -> float:

@@ -1,76 +1,78 @@
-"""Write a command's files all together, or not at all."""
+"""Write a command's files all together or not at all, and never over a user's own."""
 
 import os
 import signal
 import sys
-import tempfile
-from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
+from irtlib.cli.flags import STOPS
+from irtlib.cli.inputs import model_file
+from irtlib.cli.ownership import is_ours
+from irtlib.core import staging
 from irtlib.core.errors import DataError
-from irtlib.reading.writing import spreadsheet_safe, write_table
+from irtlib.reading.writing import spreadsheet_safe, write_csv
 
 
-def check_writable(folder: Path) -> None:
-    """Refuse a folder that cannot be written before the work is done, not after."""
-    parent = _nearest_existing(folder)
-    if not parent.is_dir():
-        raise DataError(f"Cannot write into {folder}: {parent} is a file, not a folder.")
-    if not os.access(parent, os.W_OK):
-        raise DataError(f"Cannot write into {folder}: permission denied.")
+class Destination:
+    """The folder that a command writes into, and the files that it reads."""
+
+    def __init__(self, folder: Path, inputs: Sequence[Path | None]) -> None:
+        self.folder = folder
+        self.inputs = [model_file(path) for path in inputs if path is not None]
+
+    def check(self, *names: str) -> None:
+        """Refuse files that cannot or must not be written, before the work is done."""
+        parent = staging.nearest_existing(self.folder)
+        if not parent.is_dir():
+            raise DataError(f"Cannot write into {self.folder}: {parent} is a file, not a folder.")
+        if not os.access(parent, os.W_OK):
+            raise DataError(f"Cannot write into {self.folder}: permission denied.")
+        for target in filter(Path.exists, (self.folder / name for name in names)):
+            staging.check_replaceable(target)
+            if any(path.exists() and target.samefile(path) for path in self.inputs):
+                raise DataError(
+                    f"{target} is an input, and would be overwritten. Choose another --out."
+                )
+            if target.stat().st_size and not is_ours(target):
+                raise DataError(
+                    f"{target} would be overwritten, but irtlib did not write it, or it has been "
+                    "changed since. Move it, or choose another --out."
+                )
+
+    @contextmanager
+    def files(self) -> Iterator[Path]:
+        """Yield a scratch folder, whose files move into place only if the block finishes."""
+        with staging.staged(self.folder) as scratch:
+            yield scratch
+            names = sorted(file.name for file in scratch.iterdir())
+            self.check(*names)
+            for stop in STOPS:  # Ctrl-C between two moves would mix this run with the last
+                signal.signal(stop, signal.SIG_IGN)
+        print(f"Wrote {', '.join(names)} in {self.folder}{os.sep}")
 
 
-@contextmanager
-def staged(folder: Path, arguments: Namespace) -> Iterator[Path]:
-    """Yield a scratch folder, whose files move into `folder` only if the block finishes."""
-    with tempfile.TemporaryDirectory(prefix=".irtlib-", dir=_nearest_existing(folder)) as scratch:
-        yield Path(scratch)
-        files = sorted(Path(scratch).iterdir())
-        for file in files:
-            _check_replaceable(folder / file.name, arguments)
-        # The moves take an instant. Ctrl-C between two would mix this run with the last.
-        stops = (signal.SIGINT, signal.SIGTERM)
-        handlers = {stop: signal.signal(stop, signal.SIG_IGN) for stop in stops}
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            for file in files:
-                file.replace(folder / file.name)
-        finally:
-            for stop, handler in handlers.items():
-                signal.signal(stop, handler)
-    print(f"Wrote {', '.join(file.name for file in files)} in {folder}{os.sep}")
-
-
-def write_or_print(table: pd.DataFrame, usual_name: str, arguments: Namespace) -> None:
-    """Write to the file or into the folder that --out names, or else print."""
-    path = arguments.out
-    if path is None:
-        spreadsheet_safe(table).to_csv(sys.stdout, index=False, lineterminator="\n")
-        return
-    if path.is_dir() or not (path.suffix or path.exists()):
-        path = path / usual_name
+def table_writer(
+    out: Path | None, usual_name: str, inputs: Sequence[Path]
+) -> Callable[[pd.DataFrame], None]:
+    """What writes a table to the file or into the folder that --out names, or else prints it."""
+    if out is None:
+        return _print
+    path = out / usual_name if out.is_dir() or not (out.suffix or out.exists()) else out
     if path.suffix.lower() in (".xlsx", ".xls", ".parquet", ".feather", ".irt"):
         raise DataError(f"The table is written as CSV, so {path} should end in .csv.")
-    check_writable(path.parent)
-    with staged(path.parent, arguments) as folder:
-        write_table(table, folder / path.name)
+    destination = Destination(path.parent, inputs)
+    destination.check(path.name)
+
+    def write(table: pd.DataFrame) -> None:
+        with destination.files() as folder:
+            write_csv(table, folder / path.name)
+
+    return write
 
 
-def _nearest_existing(folder: Path) -> Path:
-    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
-
-
-def _check_replaceable(target: Path, arguments: Namespace) -> None:
-    if not target.exists():
-        return
-    inputs = [given for name, given in vars(arguments).items() if name != "out"]
-    paths = [Path(given) for given in inputs if isinstance(given, Path | str)]
-    if any(os.path.isfile(path) and target.samefile(path) for path in paths):
-        raise DataError(f"{target} is an input, and would be overwritten. Choose another --out.")
-    if not target.is_file():
-        raise DataError(f"Cannot write {target}: it is not a plain file.")
-    target.open("ab").close()  # fails if it is read-only, or on Windows open in a spreadsheet
+def _print(table: pd.DataFrame) -> None:
+    spreadsheet_safe(table).to_csv(sys.stdout, index=False, lineterminator="\n")

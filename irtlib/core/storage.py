@@ -1,12 +1,7 @@
 """The file format of saved models: a zip of plain arrays and one JSON index, with no pickle."""
 
 import json
-import os
-import uuid
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +10,9 @@ import pandas as pd
 
 from irtlib.core import limits
 from irtlib.core.errors import DataError
+from irtlib.core.staging import PathLike, whole_or_nothing
 
-FORMAT_VERSION = 1
-PathLike = str | os.PathLike[str]
-
-
-@contextmanager
-def whole_or_nothing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path beside `path`, which replaces it only if the block finishes."""
-    target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
-    try:
-        yield scratch
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+FORMAT_VERSION = 2
 
 
 def save(path: PathLike, content: dict[str, Any]) -> None:
@@ -44,18 +26,33 @@ def save(path: PathLike, content: dict[str, Any]) -> None:
 def load(path: PathLike) -> dict[str, Any]:
     """Read what :func:`save` wrote."""
     try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+        file = Path(path).expanduser().open("rb")
+    except OSError as error:
+        raise DataError(f"Cannot open {path}: {error.strerror}.") from error
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
             limits.check(f"bytes in {path} once unpacked", unpacked, limits.UNPACKED_BYTES)
+            if damaged := archive.testzip():  # NumPy may stop reading before a checksum
+                raise zipfile.BadZipFile(damaged)
+            arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)
             index = json.loads(arrays["index"].tobytes())
             refuse_newer(str(path), index["irtlib_format"], FORMAT_VERSION)
             return _unpack(index["content"], arrays)
-    except DataError:
+    except (DataError, MemoryError):
         raise
-    except OSError as error:
-        raise DataError(f"Cannot open {path}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-        raise DataError(f"{path} is not a saved irtlib model, or is truncated.") from error
+    except Exception as error:  # a damaged zip fails in a dozen ways, one for each field
+        message = f"{path} is not a saved irtlib model, or is damaged or truncated."
+        raise DataError(message) from error
+
+
+def is_saved(path: PathLike) -> bool:
+    """Whether :func:`save` wrote this file. A workbook is a zip too."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "index.npy" in archive.namelist()
+    except (OSError, NotImplementedError, ValueError, zipfile.BadZipFile):
+        return False
 
 
 def refuse_newer(what: str, version: int, newest_known: int) -> None:

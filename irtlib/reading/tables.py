@@ -11,6 +11,7 @@ from irtlib.reading.cells import TEXT, as_number, as_numbers, as_text, plain
 from irtlib.reading.source import Source
 
 ID_NAME = re.compile("(question|item|problem|exercise|task)(id|no|number|code)?|q?id")
+PROFILE = re.compile(r"(\w+_)?profile")  # a column of skills mastered, such as 01101
 
 
 def read_table(
@@ -47,10 +48,7 @@ def read_table(
     frame, is_text = _read(source, id_column, sheet, encoding)
     if not is_text:
         return frame
-    columns = {
-        name: cells if plain(name) == "content" else as_numbers(cells)
-        for name, cells in frame.items()
-    }
+    columns = {name: _typed(str(name), cells) for name, cells in frame.items()}
     return pd.DataFrame(columns, frame.index).replace("", None)
 
 
@@ -70,6 +68,12 @@ def as_codes(column: pd.Series) -> pd.Series:
     if column.dtype != TEXT:
         column = column.astype(object).map(as_text, na_action="ignore").astype(TEXT)
     return column.fillna("")
+
+
+def _typed(name: str, cells: pd.Series) -> pd.Series:
+    if PROFILE.fullmatch(name) and cells.str.fullmatch("'[01]+|").all():  # as write_table guards it
+        return cells.str.removeprefix("'")
+    return cells if plain(name) == "content" else as_numbers(cells)
 
 
 def _read(

@@ -5,15 +5,17 @@ from typing import Any
 
 import pandas as pd
 
-from irtlib.core.storage import PathLike, whole_or_nothing
-from irtlib.reading.cells import FORMULA
+from irtlib.core.staging import PathLike, whole_or_nothing
+from irtlib.reading.cells import FORMULA, TEXT
+from irtlib.reading.tables import PROFILE
 
 
 def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     """Write a table as CSV, whole or not at all. The index is written if it has a name.
 
-    Text that a spreadsheet would run as a formula gets an apostrophe in front, which irtlib's
-    readers take off again. Numbers are written in full.
+    Text that a spreadsheet would run as a formula gets an apostrophe in front, and so does a
+    profile of skills, which it would make a number. irtlib's readers take the apostrophe off
+    again. Numbers are written in full.
 
     Parameters
     ----------
@@ -28,27 +30,35 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     >>> read_table("items.csv")["b"].to_dict()
     {'=1+1': 0.5}
     """
-    table = spreadsheet_safe(frame)
-    texts = [
-        table.columns,
-        *(cells.unique() for _, cells in table.items() if cells.dtype.kind == "O"),
-    ]
-    is_ascii = all(str(text).isascii() for distinct in texts for text in distinct)
-    encoding = "utf-8" if is_ascii else "utf-8-sig"  # Excel garbles accents without the mark
     with whole_or_nothing(path) as scratch:
-        table.to_csv(scratch, index=False, encoding=encoding, lineterminator="\r\n")
+        write_csv(frame, scratch)
+
+
+def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
+    table = spreadsheet_safe(frame)
+    texts = [table.columns.astype("str"), *(cells for _, cells in table.items() if _is_text(cells))]
+    is_ascii = all(cells.dropna().astype("str").str.isascii().all() for cells in texts)
+    encoding = "utf-8" if is_ascii else "utf-8-sig"  # Excel garbles accents without the mark
+    table.to_csv(path, index=False, encoding=encoding, lineterminator="\r\n")
 
 
 def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
-    """The table as it is written: a named index is a column, and no text is a formula."""
+    """The table as it is written: a named index is a column, and all text stays text."""
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index()
     table = frame.rename(columns=_guard)
-    for position, (_, column) in enumerate(frame.items()):
-        if column.dtype.kind == "O":
-            codes, values = pd.factorize(column, use_na_sentinel=False)
-            table.isetitem(position, values.map(_guard).take(codes).array)
+    for position, (name, column) in enumerate(frame.items()):
+        if pd.api.types.infer_dtype(column) == "string":
+            column = column.astype(TEXT)
+            risky = f"{FORMULA}|[01]+$" if PROFILE.fullmatch(str(name)) else FORMULA
+            table.isetitem(position, column.mask(column.str.match(f"(?:{risky})"), "'" + column))
+        elif _is_text(column):
+            table.isetitem(position, column.astype(object).map(_guard).array)
     return table
+
+
+def _is_text(column: pd.Series) -> bool:
+    return column.dtype.kind == "O"
 
 
 def _guard(value: Any) -> Any:

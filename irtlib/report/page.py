@@ -1,6 +1,6 @@
 """Gather the figures of a report and fill in the page."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,7 @@ from irtlib.banks.bank import Bank
 from irtlib.banks.diagnostic_bank import DiagnosticBank
 from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.scoring import Z_90
-from irtlib.core import storage
+from irtlib.core import staging
 from irtlib.core.fit import Fit
 from irtlib.core.responses import Responses
 from irtlib.information import fisher_information
@@ -42,7 +42,7 @@ PARAMETERS = {
 def write_report(
     fit: Fit,
     responses: Any,
-    path: storage.PathLike,
+    path: staging.PathLike,
     *,
     title: str | None = None,
     notes: Iterable[str] = (),
@@ -69,7 +69,7 @@ def write_report(
     >>> irtlib.report.write_report(fit, responses, "report.html", title="LSAT")
     """
     page = render_report(fit, responses, title=title, notes=notes)
-    with storage.whole_or_nothing(path) as scratch:
+    with staging.whole_or_nothing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
 
 
@@ -95,40 +95,63 @@ def render_report(
     >>> "<h1>LSAT</h1>" in irtlib.report.render_report(fit, responses, title="LSAT")
     True
     """
-    data = read_responses(responses)
-    bank, dims = general_bank(fit), getattr(fit, "dims", 1)
-    questions, points = question_table(fit, bank, data)
-    students = checks.raw_scores(data)
-    estimates = fit.students.loc[students.index]
-    if isinstance(bank, ItemBank):
-        students = students.join(estimates[["theta", "se"]])
-    else:
-        students = students.join(estimates[["profile", "flag"]])
-    answered = students[students["n"] > 0]
-    shown = fit.items.columns.drop("a") if fit.model == "Rasch" else fit.items.columns
-    return _template().render(
-        title=title or "Test report",
-        version=__version__,
-        fit=fit,
-        model=fit.model.replace("Two", "2").replace("Three", "3"),
-        data=data,
-        cautions=[note for note in notes if note not in data.notes],
-        questions=questions,
-        question_rows=question_rows(questions, points, bank, data),
-        most_curves=MOST_CURVES,
-        concerns=CONCERNS,
-        parameters={name: label for name, label in PARAMETERS.items() if name in shown},
-        students=students,
-        student_rows=students.head(MOST_STUDENTS).to_dict("index"),
-        per_question=questions["n"].median(),
-        small=questions["n"].median() < MANY_ANSWERS,
-        dims=dims,
-        z=Z_90,
-        alpha=checks.alpha(data),
-        ability=_ability(bank, answered, questions) if isinstance(bank, ItemBank) else None,
-        skills=_skills(bank, estimates, answered) if isinstance(bank, DiagnosticBank) else None,
-        structure=_structure(bank, data, questions) if dims == 1 else None,
-    )
+    return Report(fit, read_responses(responses)).render(title, notes)
+
+
+class Report:
+    """A fit, reviewed against the responses that it was fitted to."""
+
+    def __init__(self, fit: Fit, data: Responses) -> None:
+        self.fit, self.data, self.bank = fit, data, general_bank(fit)
+        self.questions, self.points = question_table(fit, self.bank, data)
+
+    def by_concern(self) -> dict[str, pd.Index]:
+        """The questions that have each concern, most urgent first."""
+        found = {name: self.questions.index[self.questions["concern"] == name] for name in CONCERNS}
+        return {name: ids for name, ids in found.items() if len(ids)}
+
+    def render(
+        self, title: str | None, notes: Iterable[str], spell: Callable[[str], str] = str
+    ) -> str:
+        fit, data, bank, questions, points = (
+            self.fit,
+            self.data,
+            self.bank,
+            self.questions,
+            self.points,
+        )
+        dims = getattr(fit, "dims", 1)
+        students = checks.raw_scores(data)
+        estimates = fit.students.loc[students.index]
+        if isinstance(bank, ItemBank):
+            students = students.join(estimates[["theta", "se"]])
+        else:
+            students = students.join(estimates[["profile", "flag"]])
+        answered = students[students["n"] > 0]
+        shown = fit.items.columns.drop("a") if fit.model == "Rasch" else fit.items.columns
+        return _template().render(
+            title=title or "Test report",
+            version=__version__,
+            fit=fit,
+            model=fit.model.replace("Two", "2").replace("Three", "3"),
+            data=data,
+            cautions=[spell(note) for note in notes if note not in data.notes],
+            questions=questions,
+            question_rows=question_rows(questions, points, bank, data),
+            most_curves=MOST_CURVES,
+            concerns=CONCERNS,
+            parameters={name: label for name, label in PARAMETERS.items() if name in shown},
+            students=students,
+            student_rows=students.head(MOST_STUDENTS).to_dict("index"),
+            per_question=questions["n"].median(),
+            small=questions["n"].median() < MANY_ANSWERS,
+            dims=dims,
+            z=Z_90,
+            alpha=checks.alpha(data),
+            ability=_ability(bank, answered, questions) if isinstance(bank, ItemBank) else None,
+            skills=_skills(bank, estimates, answered) if isinstance(bank, DiagnosticBank) else None,
+            structure=_structure(bank, data, questions) if dims == 1 else None,
+        )
 
 
 def _ability(bank: ItemBank, students: pd.DataFrame, questions: pd.DataFrame) -> dict[str, Any]:

@@ -55,3 +55,17 @@ def test_reliability_is_the_squared_correlation_with_the_truth():
     students = bank.score(datasets.simulate_responses(bank, theta))
     truth = np.corrcoef(theta, students["theta"])[0, 1] ** 2
     assert checks.reliability(students) == pytest.approx(truth, abs=0.01)
+
+
+def test_points():
+    rng = np.random.default_rng(0)
+    most = np.array([1, 4, 10, 2])
+    y = rng.binomial(2 * most, rng.beta(2, 2, (60, 1))) / 2
+    responses = irtlib.read_responses(y, points=dict(enumerate(most)))
+    total = y.sum(axis=1)
+    students = checks.raw_scores(responses)
+    assert np.allclose(students[["points", "proportion"]].T, [total, total / 17])
+    assert (students["out_of"] == 17).all() and (students["right"] == (y == most).sum(axis=1)).all()
+    rest = [np.corrcoef(y[:, j], total - y[:, j])[0, 1] for j in range(4)]
+    assert np.allclose(checks.item_statistics(responses)["item_rest"], rest)
+    assert checks.alpha(responses) == pytest.approx(4 / 3 * (1 - y.var(axis=0).sum() / total.var()))

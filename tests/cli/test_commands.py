@@ -6,14 +6,18 @@ import re
 import shlex
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import irtlib
-from irtlib.cli import arguments, main
+from irtlib.cli import app, comparing, flags, main
+from irtlib.cli.fitting import MODELS
+from irtlib.cli.ownership import is_ours
 from irtlib.reading import read_table, write_table
 
 NEEDS = {
@@ -27,12 +31,13 @@ def names(folder):
     return {path.name for path in Path(folder).iterdir()}
 
 
-@pytest.mark.parametrize("model", arguments.MODELS)
+@pytest.mark.parametrize("model", MODELS)
 def test_every_model_fits_predicts_and_scores(model, run):
-    run(f"fit log.csv --model {model} --out out {NEEDS.get(model, '')}")
+    for _ in range(2):  # the second run must know the files of the first
+        run(f"fit log.csv --model {model} --out out {NEEDS.get(model, '')}")
     assert names("out") == {"items.csv", "students.csv", "model.irt", "report.html"}
     fit = irtlib.load("out/model.irt")
-    assert fit.model == arguments.MODELS[model]
+    assert fit.model == MODELS[model]
     written = read_table("out/items.csv")[fit.items.columns].drop(columns="flag")
     np.testing.assert_allclose(written, fit.items.drop(columns="flag"), rtol=1e-6)
     printed = pd.read_csv(io.StringIO(run("predict out log.csv").out))
@@ -97,6 +102,7 @@ def test_experiment(run):
         loss = irtlib.metrics.log_loss(predictions["correct"], predictions[model])
         assert metrics.loc[model, "log_loss"] == pytest.approx(loss)
         assert model in printed
+    assert all(map(is_ours, Path("out").iterdir()))
 
 
 def test_cat_on_an_ability_bank(run):
@@ -108,6 +114,7 @@ def test_cat_on_an_ability_bank(run):
     assert not summary["content_violations"].any()
     np.testing.assert_allclose(read_table("irtlib_cat/exposure.csv").sum(), 8)
     assert {"study.csv", "study.png", "exposure.png"} <= names("irtlib_cat")
+    assert all(map(is_ours, Path("irtlib_cat").iterdir()))
 
 
 def test_cat_on_a_diagnostic_bank(run):
@@ -115,30 +122,85 @@ def test_cat_on_a_diagnostic_bank(run):
     run("cat bank.csv --examinees 300 --max-items 3")
     recovery = read_table("irtlib_cat/summary.csv", "design")["profile_recovery"]
     assert recovery["entropy"] > recovery["random"]
+    assert all(map(is_ours, Path("irtlib_cat").iterdir()))
 
 
 @pytest.mark.parametrize("command", ["", "fit", "predict", "score", "experiment", "cat"])
 def test_the_examples_in_the_help_parse(command, capsys):
-    with pytest.raises(SystemExit):
-        main([*command.split(), "--help"])
-    examples = re.findall(r"^  irtlib (?!.*--help)(.*)", capsys.readouterr().out, re.MULTILINE)
+    assert main([*command.split(), "--help"]) == 0
+    examples = re.findall(r"^ +irtlib (?!.*--help)(.*)", capsys.readouterr().out, re.MULTILINE)
     assert examples
     for example in examples:
-        assert arguments.build_parser().parse_args(shlex.split(example)).command in example
+        assert app.parse_args(shlex.split(example))[0].__name__ == example.split()[0]
 
 
 def test_help_needs_no_pandas():
     command = [sys.executable, "-X", "importtime", "-m", "irtlib", "--help"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "irtlib.cli" in imported
-    assert "pandas" not in imported and "numpy" not in imported
+    assert not re.search(r"\b(pandas|numpy)\b", imported)
 
 
 def test_the_flags_keep_up_with_the_library():
     keywords = list(inspect.signature(irtlib.read_responses).parameters)[1:]
-    assert list(arguments.READER_OPTIONS) == keywords
-    assert tuple(irtlib.experiment.SPLITS) == arguments.SPLITS
-    assert irtlib.cat.ESTIMATORS == arguments.ESTIMATORS
+    assert {field.name for field in fields(flags.Reading)} == {*keywords, "out_of"}
+    assert tuple(irtlib.experiment.SPLITS) == comparing.SPLITS
+    assert get_args(flags.Estimator) == irtlib.cat.ESTIMATORS
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "value"),
+    [
+        ("fit x --model 2PL", "model", "2pl"),
+        ("fit --model=dina x --model Bayesian-2pl", "model", "bayesian-2pl"),
+        ("fit x --blank not-presented", "blank", "not_presented"),
+        ("fit x --blank not_presented", "blank", "not_presented"),
+        ("fit x --missing=-1,9 --missing 8", "missing", ["-1", "9", "8"]),
+        ("fit x --missing -1", "missing", ["-1"]),
+        ("fit x --missing -", "missing", ["-"]),
+        ("fit x --missing=-,.", "missing", ["-", "."]),
+        ("fit x --wrong ''", "wrong", [""]),
+        ("fit x --ignore '[Total], a b'", "ignore", ["[Total]", "a b"]),
+        ("fit x --group None", "group", "None"),
+        ("fit x --key 0132", "key", "0132"),
+        ("fit x --prior none", "prior", "none"),
+        ("fit --points x", "points", True),
+        ("fit x --out-of 4", "points", "4"),
+        ("experiment --split new-students", "split", "new_students"),
+        (
+            "cat x --content-bounds a=1:2 b=c=0:3",
+            "content_bounds",
+            [("a", (1, 2)), ("b=c", (0, 3))],
+        ),
+    ],
+)
+def test_spellings_of_a_flag(typed, name, value):
+    given = app.parse_args(shlex.split(typed))[1].arguments
+    assert (given | given.get("reading", flags.AS_USUAL).options())[name] == value
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "fits log.csv",
+        "fit",
+        "fit log.csv q.csv",
+        "fit log.csv --mod rasch",
+        "fit log.csv --model 4pl",
+        "fit log.csv --dims 0",
+        "fit log.csv --seed -1",
+        "fit log.csv --out",
+        "cat q.csv --content-bounds x=3",
+    ],
+)
+def test_bad_usage_has_its_own_status(line, run):
+    run(line, status=2)
+    assert not Path("irtlib_fit").exists()
+
+
+def test_version(run):
+    assert run("--version").out == f"irtlib {irtlib.__version__}\n"
 
 
 def test_predict_takes_the_wide_file_that_was_fitted(run):
@@ -158,3 +220,34 @@ def test_the_question_flag_names_the_ids_of_every_table(run):
         Path(name).write_text(Path(name).read_text().replace("question_id", "problem"))
     run("fit log.csv --model dina --q q.csv --question problem --out other")
     assert Path("other/items.csv").read_text() == Path("usual/items.csv").read_text()
+
+
+@pytest.mark.parametrize("model", ["2pl", "dina --q q.csv"])
+def test_an_absent_student_has_empty_cells(model, run):
+    wide = irtlib.read_responses("log.csv").to_wide()
+    wide.loc["Absent"] = np.nan
+    write_table(wide, "wide.csv")
+    run(f"fit wide.csv --model {model} --out out")
+    run("score out wide.csv --out out")
+    for name in ("students", "scores"):
+        table = pd.read_csv(f"out/{name}.csv", index_col=0)
+        assert table.loc["Absent"].dropna().to_dict() == {"n": 0}
+        assert table["points"].dropna().equals(wide.sum(axis=1).drop("Absent"))
+        assert (table["out_of"].dropna() == 12).all()
+    assert irtlib.load("out/model.irt").students.loc["Absent"].notna().all()
+
+
+def test_a_profile_stays_text(run):
+    run("fit log.csv --model dina --q q.csv --out out")
+    cells = pd.read_csv("out/students.csv", dtype=str)["profile"]
+    assert pd.to_numeric(cells, errors="coerce").isna().all()
+    written = read_table("out/students.csv", "student_id")["profile"]
+    assert written.tolist() == irtlib.load("out/model.irt").students["profile"].tolist()
+
+
+def test_items_csv_has_the_verdicts_of_the_report(run):
+    wide = irtlib.read_responses("log.csv").to_wide()
+    write_table(wide.assign(q3=1 - wide["q3"]), "wide.csv")
+    assert "Check the key: 'q3'" in run("fit wide.csv --out out").out
+    assert read_table("out/items.csv").loc["q3", "concern"] == "Check the key"
+    assert len(irtlib.ItemBank("out/items.csv")) == 12

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,3 +53,23 @@ def test_an_interrupted_save_leaves_the_old_file(saved, monkeypatch):
         fit.save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_flipped_bit_is_harmless_or_refused(tmp_path):
+    path = tmp_path / "file"
+    storage.save(path, {"x": np.arange(3.0)})
+    whole = path.read_bytes()
+    for bit in range(0, 8 * len(whole), 3):
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        path.write_bytes(damaged)
+        with suppress(irtlib.DataError):
+            assert storage.load(path)["x"].tolist() == [0, 1, 2]
+
+
+def test_a_damaged_shape_does_not_shorten_an_array(tmp_path):
+    path = tmp_path / "file"
+    storage.save(path, {"x": np.arange(90_000.0)})
+    path.write_bytes(path.read_bytes().replace(b"(90000,)", b"(10000,)"))
+    with pytest.raises(irtlib.DataError, match="damaged"):
+        storage.load(path)

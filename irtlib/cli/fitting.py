@@ -1,0 +1,119 @@
+"""``irtlib fit``."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import irtlib
+from irtlib.cli import messages
+from irtlib.cli.flags import AS_USUAL, Count, Device, Reading, Seed, one_of
+from irtlib.core.errors import DataError, some
+
+ABILITY = {"rasch": "Rasch", "2pl": "TwoPL", "3pl": "ThreePL"}
+DIAGNOSTIC = {"dina": "DINA", "dino": "DINO", "gdina": "GDINA"}
+PYRO = {
+    "bayesian-2pl": "BayesianTwoPL",
+    "factorization": "Factorization",
+    "hierarchical": "Hierarchical",
+}
+MODELS = ABILITY | DIAGNOSTIC | PYRO
+GOES_WITH = {
+    "q": [*DIAGNOSTIC],
+    "features": ["hierarchical"],
+    "dims": [*PYRO],
+    "anchors": [*ABILITY, *DIAGNOSTIC],
+    "prior none": [*ABILITY, *DIAGNOSTIC],
+    "prior fixed": [*PYRO],
+}
+NEEDS = {**dict.fromkeys(DIAGNOSTIC, "q"), "hierarchical": "features"}
+
+
+def fit(
+    file: Path,
+    /,
+    *,
+    model: Annotated[str, one_of("What to fit", *MODELS)] = "2pl",
+    out: Path = Path("irtlib_fit"),
+    q: Path | None = None,
+    features: Path | None = None,
+    anchors: Path | None = None,
+    prior: Literal["learned", "none", "fixed"] = "learned",
+    max_iterations: Count | None = None,
+    dims: Count | None = None,
+    device: Device = "cpu",
+    seed: Seed = 0,
+    reading: Reading = AS_USUAL,
+) -> None:
+    """Estimate the questions and the students, and write a report.
+
+    For example:
+      irtlib fit responses.csv --model 2pl --out results
+      irtlib fit exam.xlsx --model rasch --key BADCAB --blank wrong
+      irtlib fit midterm.xlsx --points --group section
+      irtlib fit log.csv.gz --student user --question problem --correct outcome
+      irtlib fit this_year.csv --anchors last_year/items.csv
+      irtlib fit responses.csv --model dina --q q_matrix.csv
+      irtlib fit log.csv --model hierarchical --features questions.csv
+
+    Parameters
+    ----------
+    file
+        The responses, with a row for each answer or for each student.
+    out
+        The folder for items.csv, students.csv, model.irt and report.html.
+    q
+        The Q-matrix, for dina, dino and gdina.
+    features
+        Item features, for the hierarchical model.
+    anchors
+        Items to hold fixed: a bank or a saved model.
+    prior
+        On the items: none is plain maximum likelihood by EM, and fixed is N(0, 1) in Pyro.
+    max_iterations
+        The most rounds of EM, or passes of a Pyro model.
+    dims
+        The most dimensions of a Pyro model.
+    """
+    from irtlib.cli import inputs, outputs, results
+    from irtlib.report.page import Report
+
+    given = {"q": q, "features": features, "dims": dims, "anchors": anchors}
+    _check_flags(model, {flag for flag, value in given.items() if value} | {f"prior {prior}"})
+    destination = outputs.Destination(out, inputs=[file, q, features, anchors])
+    destination.check("items.csv", "students.csv", inputs.MODEL_FILE, "report.html")
+
+    tables = [inputs.question_table(path, reading) for path in (q, features) if path]
+    options: dict[str, Any]
+    if model in PYRO:
+        settings, options = {"dims": dims, "max_steps": max_iterations}, {"device": device}
+    else:
+        settings = {"max_iterations": max_iterations}
+        options = {"anchors": anchors and inputs.anchors(anchors, model in DIAGNOSTIC, reading)}
+    unfitted = getattr(irtlib, MODELS[model])(
+        *tables,
+        prior=None if prior == "none" else prior,
+        **{setting: value for setting, value in settings.items() if value},
+    )
+    responses = inputs.responses(file, reading)
+    fitted = unfitted.fit(responses, seed=seed, **options)
+
+    print(str(fitted).strip("<>") + ".")
+    report = Report(fitted, responses)
+    for concern, questions in report.by_concern().items():
+        print(f"{concern}: {some(questions)}.")
+    cautions = [text for text in messages.warned if not text.startswith(responses.notes)]
+    with destination.files() as folder:
+        outputs.write_csv(results.items(fitted, report.questions), folder / "items.csv")
+        outputs.write_csv(results.students(fitted.students, responses), folder / "students.csv")
+        fitted.save(folder / inputs.MODEL_FILE)
+        page = report.render(file.name, cautions, spell=messages.with_flags)
+        (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _check_flags(model: str, given: set[str]) -> None:
+    for flag, models in GOES_WITH.items():
+        if flag in given and model not in models:
+            raise DataError(
+                f"--{flag} goes with --model {', '.join(models)}. It does not go with {model}."
+            )
+    if model in NEEDS and NEEDS[model] not in given:
+        raise DataError(f"--model {model} needs --{NEEDS[model]} FILE.")

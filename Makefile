@@ -4,6 +4,8 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 LATEX := _build/pdf/_build/latex
 NOTEBOOKS ?= $(sort $(wildcard notebooks/*.ipynb))
+# The reader's edition is whole unless NOTEBOOKS is given.
+CHOSEN := $(if $(filter file,$(origin NOTEBOOKS)),,$(NOTEBOOKS))
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -27,9 +29,9 @@ pdf: $(INSTALLED)
 	cp $(LATEX)/estimating-ability.pdf _build/
 	@echo "Open file://$(CURDIR)/_build/estimating-ability.pdf"
 
-# Copies of the notebooks without the solutions, to hand out.
+# The reader's edition without the solutions, to hand out.
 student: $(INSTALLED)
-	$(BIN)/python book/tools/student_copies.py _build/student $(NOTEBOOKS)
+	$(BIN)/python -m book.edition _build/student $(CHOSEN) --without-solutions
 
 test: lint unit notebooks
 
@@ -45,17 +47,19 @@ unit: $(INSTALLED)
 notebooks: $(INSTALLED)
 	$(BIN)/pytest -q --nbval --nbval-current-env $(NOTEBOOKS)
 
-# JupyterLab shows the stored interactive figures only in notebooks that it trusts.
+# The reader's edition. JupyterLab shows stored interactive figures only in notebooks that it trusts.
 lab: $(INSTALLED)
-	$(BIN)/jupyter-trust $(NOTEBOOKS) >/dev/null
-	$(BIN)/jupyter-lab notebooks
+	$(BIN)/python -m book.edition lab $(CHOSEN)
+	-$(BIN)/jupyter-trust $(addprefix lab/,$(notdir $(NOTEBOOKS))) >/dev/null
+	$(BIN)/jupyter-lab lab
 
 # Store new outputs after a deliberate change: `make refresh NOTEBOOKS=notebooks/a_tour.ipynb`.
 refresh: $(INSTALLED)
 	$(BIN)/python book/tools/refresh.py $(NOTEBOOKS)
 
+# Student copies stay, since an instructor may have edited them.
 clean:
-	rm -rf _build
+	rm -rf $(filter-out _build/student,$(wildcard _build/*)) _build/.doctrees
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -1,7 +1,7 @@
 title: Estimating Ability
 author: the irtlib contributors
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.ipynb_checkpoints", _build, benchmarks, build, data, irtlib, tests]
+exclude_patterns: [".*", "**/.ipynb_checkpoints", _build, benchmarks, build, data, irtlib, lab, tests]
 
 execute:
   execute_notebooks: force
@@ -35,8 +35,10 @@ sphinx:
     - sphinx_exercise
     - sphinx_proof
   local_extensions:
-    printed: book/extensions
-    site_rules: book/extensions
+    book.extensions.downloads: .
+    book.extensions.printed: .
+    book.extensions.searching: .
+    book.extensions.site_rules: .
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none
@@ -45,6 +47,7 @@ sphinx:
     html_css_files: [book.css]
     html_domain_indices: false
     html_favicon: book/_static/icon.svg
+    html_js_files: [book.js]
     html_show_copyright: false
     html_show_search_summary: false  # it fetches each page, which a browser forbids on disk
     html_static_path: [book/_static]

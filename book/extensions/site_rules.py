@@ -12,6 +12,15 @@ from sphinx.environment import BuildEnvironment
 from sphinx.transforms import SphinxTransform
 from sphinx_proof.nodes import proof_node
 
+from book.edition.contents import LETTERS
+
+# The characters of TeX from which a formula may be too wide for a line on a phone.
+LONG_FORMULA = 30
+TEX_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
+OPENING = {"{", "(", "[", r"\{", r"\left", r"\begin"}
+CLOSING = {"}", ")", "]", r"\}", r"\right", r"\end"}
+RELATIONS = {"=", "<", ">", r"\approx", r"\ge", r"\le", r"\propto"}
+
 
 class SurnameFirst(plain.Style):
     """The bibliography is sorted by surname, so each entry starts with one."""
@@ -35,11 +44,14 @@ class NumberEveryEquation(SphinxTransform):
                 equation["ids"].append(f"equation-{label}")
 
 
-def number_background(app: Sphinx, env: BuildEnvironment) -> list[str]:
-    """The background page has no chapter number, so its results are B.1, B.2 and so on."""
-    for numbers in env.toc_fignumbers.get("book/background", {}).values():
-        for count, name in enumerate(numbers, start=1):
-            numbers[name] = ("B", count)
+def number_other_pages(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """A page with no chapter number counts from 1, after its letter if it has one."""
+    for page, kinds in env.toc_fignumbers.items():
+        letter = (LETTERS[page],) if page in LETTERS else ()
+        for numbers in kinds.values():
+            for count, name in enumerate(numbers, start=1):
+                if len(numbers[name]) == 1:
+                    numbers[name] = (*letter, count)
     return []
 
 
@@ -59,6 +71,27 @@ def mark_proofs(app: Sphinx, document: nodes.document) -> None:
         opening = proof.next_node(nodes.Text)
         rest = nodes.Text(opening.removeprefix("Proof."))
         opening.parent.replace(opening, [nodes.emphasis("", "Proof."), rest])
+
+
+def split_at_relations(tex: str) -> list[str]:
+    """Cut a formula after each relation that no bracket encloses, as TeX may."""
+    pieces, depth = [""], 0
+    for token in TEX_TOKEN.findall(tex):
+        depth += (token in OPENING) - (token in CLOSING)
+        pieces[-1] += token
+        if depth == 0 and token in RELATIONS:
+            pieces[-1] += "{}"  # keeps the space after the relation
+            pieces.append("")
+    return pieces
+
+
+def let_formulas_break(app: Sphinx, document: nodes.document, page: str) -> None:
+    """MathJax sets an inline formula as one unbreakable box."""
+    if app.builder.format != "html":
+        return
+    for formula in list(document.findall(nodes.math)):
+        if len(formula.astext()) >= LONG_FORMULA:
+            formula.replace_self([nodes.math("", p) for p in split_at_relations(formula.astext())])
 
 
 def keep_punctuation_with_maths(app: Sphinx, document: nodes.document, page: str) -> None:
@@ -88,9 +121,10 @@ def choose_outputs(app: Sphinx, config: Config) -> None:
 def setup(app: Sphinx) -> dict[str, bool]:
     register_plugin("pybtex.style.formatting", "surname_first", SurnameFirst)
     app.add_transform(NumberEveryEquation)
-    app.connect("env-get-updated", number_background, priority=900)
+    app.connect("env-get-updated", number_other_pages, priority=900)
     app.connect("doctree-read", drop_repeated_ids, priority=100)
     app.connect("doctree-read", mark_proofs)
+    app.connect("doctree-resolved", let_formulas_break)
     app.connect("doctree-resolved", keep_punctuation_with_maths)
     app.connect("html-page-context", drop_thebe)
     app.connect("config-inited", choose_outputs)

@@ -6,7 +6,6 @@ Usage: python book/tools/refresh.py notebooks/fisher_information.ipynb [...]
 import argparse
 import hashlib
 import os
-import re
 from collections import Counter
 from pathlib import Path
 
@@ -18,23 +17,6 @@ METADATA = {
     "language_info": {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"},
 }
 CELL_METADATA_KEPT = ("mystnb", "tags")
-# A folded cell still shows its first line. A MyST comment there gives no answer away.
-COVER = "% The solution continues.\n\n"
-
-
-def fold(cells: list[nbformat.NotebookNode]) -> None:
-    """Have JupyterLab fold what the site folds or leaves out."""
-    in_solution = False
-    for cell in cells:
-        cell.metadata = {k: v for k, v in cell.metadata.items() if k in CELL_METADATA_KEPT}
-        if in_solution:
-            cell.metadata["jupyter"] = {"source_hidden": True, "outputs_hidden": True}
-            if cell.cell_type == "markdown":
-                cell.source = COVER + cell.source.removeprefix(COVER)
-        elif {"hide-input", "remove-cell"}.intersection(cell.metadata.get("tags", [])):
-            cell.metadata["jupyter"] = {"source_hidden": True}
-        if gates := re.findall(r"\{solution-(start|end)\}", cell.source):
-            in_solution = gates[-1] == "start"
 
 
 def refresh(path: Path) -> None:
@@ -50,9 +32,9 @@ def refresh(path: Path) -> None:
 
     notebook.metadata = nbformat.from_dict(METADATA)
     notebook.nbformat_minor = 5
-    fold(notebook.cells)
     seen: Counter[str] = Counter()
     for cell in notebook.cells:
+        cell.metadata = {k: v for k, v in cell.metadata.items() if k in CELL_METADATA_KEPT}
         # An id made from the cell's text changes only with the text, which keeps diffs small.
         seen[cell.source] += 1
         cell.id = hashlib.sha256(f"{seen[cell.source]}{cell.source}".encode()).hexdigest()[:8]

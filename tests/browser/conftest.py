@@ -29,12 +29,15 @@ def browser():
 def site(browser, tmp_path_factory):
     """The folder BOOK_SITE, or else a fresh build from the notebooks' stored outputs."""
     if folder := os.environ.get("BOOK_SITE"):
-        return Path(folder).resolve()
+        yield Path(folder).resolve()
+        return
     output = tmp_path_factory.mktemp("site")
     command = [Path(sys.executable).with_name("jupyter-book"), "build", ROOT, "--warningiserror"]
-    environment = {**os.environ, "BOOK_OUTPUTS": "stored"}
-    subprocess.run([*command, "--path-output", output], env=environment, check=True)
-    return output / "_build" / "html"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GITHUB_REPOSITORY", "a-school/irt-book")  # as if it were published
+        environment = {**os.environ, "BOOK_OUTPUTS": "stored"}
+        subprocess.run([*command, "--path-output", output], env=environment, check=True)
+        yield output / "_build" / "html"
 
 
 @pytest.fixture

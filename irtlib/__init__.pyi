@@ -11,6 +11,7 @@ from . import report as report
 from . import sparse as sparse
 from .banks.diagnostic_bank import DiagnosticBank as DiagnosticBank
 from .banks.item_bank import ItemBank as ItemBank
+from .banks.multidimensional import MultidimensionalBank as MultidimensionalBank
 from .core.errors import DataError as DataError
 from .core.errors import IrtWarning as IrtWarning
 from .core.fit import Fit as Fit

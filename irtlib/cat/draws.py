@@ -12,7 +12,10 @@ from numpy.typing import ArrayLike
 
 from irtlib.core.errors import DataError
 
-Purpose = IntEnum("Purpose", ["ANSWER", "RANDOM_RULE", "RANDOMESQUE", "ACCEPTANCE", "TIE"])
+# Saved sessions depend on these numbers: add new purposes at the end.
+Purpose = IntEnum(
+    "Purpose", ["ANSWER", "RANDOM_RULE", "RANDOMESQUE", "ACCEPTANCE", "TIE", "PILOT", "PLACE"]
+)
 
 
 def examinee_keys(seed: int, examinees: np.ndarray) -> np.ndarray:
@@ -37,6 +40,11 @@ def uniform_by_item(keys: np.ndarray, purpose: Purpose, step: int, n_items: int)
     bits *= 0x846CA68B
     bits >>= 8
     return np.multiply(bits.view(np.int32), 2.0**-24, dtype=np.float32)
+
+
+def shuffled(keys: np.ndarray, purpose: Purpose, n: int) -> np.ndarray:
+    """The numbers 0 to n - 1 in a random order, for each examinee."""
+    return np.argsort(_hash(_hash(keys, purpose)[:, None], np.arange(n)))
 
 
 def _hash(keys: np.ndarray, counter: ArrayLike) -> np.ndarray:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from irtlib.banks.belief import Belief
+
 
 @dataclass(repr=False)
 class State:
@@ -17,19 +19,22 @@ class State:
     step : int
         The number of items that each has answered.
     theta : array [examinee]
-        The ability estimate; the EAP wherever ML is infinite. For an item bank.
-    se : array [examinee]
-        Its error.
+        The ability estimate; the EAP wherever ML is infinite. With several abilities it is
+        [examinee, ability].
+    se : array
+        Its error, of the same shape.
+    belief : (mean, cov)
+        With several abilities, their means and their covariance [examinee, ability, ability].
     profile : array [examinee]
         The most probable profile, as a row number of ``bank.profiles``. For a diagnostic bank.
     posterior : array [examinee, state]
-        The posterior over `states`.
+        The posterior over `states`, for one ability or for profiles.
     states : array
         The ability grid [state], or the profiles [state, attribute].
     items : array [examinee, step]
         The items asked, as positions in the bank.
     correct : array [examinee, step]
-        The answers to them.
+        The answers to them: 1 or 0, or the points earned.
     available : array [examinee, item]
         Whether the item can still be asked. The loop sees to this: a rule need not.
     examinee : array [examinee]
@@ -47,33 +52,46 @@ class State:
     <Result: 2 examinees, 5.0 items each on average>
     """
 
-    model: Any  # the tables that all blocks share: an AbilityModel or a DiagnosisModel
+    estimator: Any  # from estimators.py; all blocks share it
     examinee: np.ndarray
     keys: np.ndarray  # of the random draws
-    log_posterior: np.ndarray  # up to a constant
     asked: np.ndarray  # [examinee, longest test], filled up to `step`
-    answers: np.ndarray
-    # Caps on the scores, +inf or -inf: taking a minimum is the fastest way to mask a table.
+    answers: np.ndarray  # likewise
+    # Caps on a rule's scores, +inf or -inf: taking a minimum is the fastest way to mask a table.
     unasked: np.ndarray
     accepted: np.ndarray | None = None  # by the Sympson-Hetter lottery
     given: Any = None  # items so far, [examinee, content area]
     left: Any = None  # items still on offer, likewise
     step: int = 0
+
+    # The estimator keeps the rest up to date.
+    log_posterior: Any = None  # up to a constant
     weights: Any = None  # the posterior, up to a factor
     theta: Any = None
     se: Any = None
+    cov: Any = None
     reported_theta: Any = None  # as theta and se, but infinite where ML is
     reported_se: Any = None
-    search: Any = None  # log-likelihood and information at the search nodes of ML, MAP and WLE
+    search: Any = None  # the log-likelihood and information where ML, MAP and WLE look for a peak
+    near_cut: Any = None  # the log-likelihood to each side of the cut score
     profile: Any = None
 
     @property
     def states(self) -> np.ndarray:
-        return self.model.states
+        return self.estimator.states
 
     @property
     def posterior(self) -> np.ndarray:
         return self.weights / self.weights.sum(axis=1, keepdims=True)
+
+    @property
+    def belief(self) -> Belief:
+        return Belief(self.theta, self.cov)
+
+    @belief.setter
+    def belief(self, belief: Belief) -> None:
+        self.theta, self.cov = belief
+        self.se = np.sqrt(np.einsum("nkk->nk", self.cov))
 
     @property
     def items(self) -> np.ndarray:
@@ -82,6 +100,14 @@ class State:
     @property
     def correct(self) -> np.ndarray:
         return self.answers[:, : self.step]
+
+    @property
+    def scores(self) -> np.ndarray:
+        """The answers, numbered as in the bank's table."""
+        if self.answers.dtype.kind == "i":
+            return self.correct
+        scores = self.estimator.bank.scores_of(self.items.ravel(), self.correct.ravel())
+        return scores.reshape(self.items.shape)
 
     @property
     def available(self) -> np.ndarray:

@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from irtlib.banks.bank import Bank
 from irtlib.banks.diagnostic_bank import DiagnosticBank
 from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.scoring import Z_90, normalize
 from irtlib.cat import Design, State
-from irtlib.cat.loop import NO_ITEM, REASONS, Loop
+from irtlib.cat.constraints import NO_ITEM
+from irtlib.cat.loop import REASONS, Loop
 from irtlib.core import limits
 from irtlib.core.errors import DataError
 from irtlib.explore.figure import Figure
@@ -95,8 +97,8 @@ def adaptive_test(bank: ItemBank, design: Design, seed: int = 0) -> Figure:
     heights = Axis("Information I(θ)", 0, 1.05 * np.max([*curves.values()], initial=1e-9))
 
     def frame(node: Node) -> Frame:
-        state, model, now = node.state, node.state.model, density(node.state)
-        (theta,), (se,) = (model.final if node.ending else model.interim)(state).values()
+        state, estimator, now = node.state, node.state.estimator, density(node.state)
+        (theta,), (se,) = (estimator.final if node.ending else estimator.interim)(state).values()
         belief = [Mark("area", thetas, now), Mark("line", thetas, now, BLUE, "now")]
         if state.step:
             belief.insert(0, Mark("line", thetas, density(node.before), GREY, "one answer ago"))
@@ -216,11 +218,13 @@ def adaptive_diagnosis(bank: DiagnosticBank, design: Design, seed: int = 0) -> F
     )
 
 
-def _grow(bank: ItemBank | DiagnosticBank, design: Design, seed: int) -> list[Node]:
+def _grow(bank: Bank, design: Design, seed: int) -> list[Node]:
     """Run the loop for one examinee, and give both answers to every question."""
-    loop = Loop(bank, design)
+    loop = Loop(bank, design).check()
     nodes: list[Node] = []
-    if loop.model.length > MOST_QUESTIONS:
+    if bank.has_points or design.pilot:
+        raise DataError("A test to play with takes right-or-wrong items, and no pilot questions.")
+    if loop.length > MOST_QUESTIONS:
         raise DataError(
             f"A test to play with has at most {MOST_QUESTIONS} questions, not {design.max_items}. "
             f"Use design.replace(max_items={MOST_QUESTIONS})."
@@ -231,7 +235,7 @@ def _grow(bank: ItemBank | DiagnosticBank, design: Design, seed: int) -> list[No
         if ending or (item := loop.select(state)[0]) == NO_ITEM:
             nodes.append(Node(state, before, ending or "bank_empty", [], [], []))
             return here
-        scores = np.minimum(loop.rule(bank, state), state.unasked, dtype=loop.score_type)[0]
+        scores = np.minimum(loop.rule(bank, state), state.unasked, dtype=loop.index_type)[0]
         rivals = [
             j for j in np.argsort(-scores, kind="stable")[:3] if j != item and scores[j] > -np.inf
         ]

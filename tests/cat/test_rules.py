@@ -10,7 +10,7 @@ from scipy import stats
 
 import irtlib
 from irtlib import cat
-from irtlib.cat.ability_rules import stratify
+from irtlib.cat.rules import stratify
 
 GRID = np.linspace(-7, 7, 701)
 

@@ -48,7 +48,7 @@ def test_another_bank_or_a_damaged_text_is_refused(bank, dina, make_bank):
         with pytest.raises(DataError, match="not a saved irtlib session"):
             cat.Session.from_json(damaged, bank)
     with pytest.raises(DataError, match="newer"):
-        cat.Session.from_json(json.dumps(json.loads(text) | {"irtlib_session": 2}), bank)
+        cat.Session.from_json(json.dumps(json.loads(text) | {"irtlib_session": 3}), bank)
 
 
 def test_a_users_function_is_passed_again(bank):

@@ -1,28 +1,36 @@
-"""Content balancing: which areas may supply the next item (Exposure and content)."""
+"""What a test must ask and may not ask: content, enemies and pilot questions.
+
+See "Exposure and content" and "From a log to a live test".
+"""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from irtlib.banks.bank import Bank
+from irtlib.cat import draws
 from irtlib.cat.design import Design
 from irtlib.cat.state import State
 from irtlib.core.errors import DataError, some
+from irtlib.reading.item_table import heading
+
+NO_ITEM = -1
 
 
 class Content:
     """A design's content shares or bounds, laid over the areas of a bank."""
 
-    def __init__(self, bank: Any, design: Design) -> None:
+    def __init__(self, bank: Bank, design: Design) -> None:
         if bank.content is None:
             raise DataError("Content balancing needs a bank with a `content` column.")
         self.area, names = pd.factorize(bank.content, use_na_sentinel=False)
         self.names = [str(name) for name in names]
         shares, bounds = design.content_shares or {}, design.content_bounds or {}
-        if unknown := [name for name in (*shares, *bounds) if name not in self.names]:
-            raise DataError(f"The bank has no content {some(unknown)}; it has {some(names, 20)}.")
+        self.unknown = [name for name in (*shares, *bounds) if name not in self.names]
         self.length = min(design.max_items, len(self.area))
-        limits = [bounds.get(name, (0, self.length)) for name in self.names]
+        limits = [bounds.get(name, (0, len(bank))) for name in self.names]
         self.fewest, self.most = np.array(limits).T
         self.shares = None
         if shares:
@@ -36,9 +44,17 @@ class Content:
         cells = rows.astype(np.int64) * n_areas + self.area[items]
         return np.bincount(cells, minlength=n_rows * n_areas).reshape(n_rows, n_areas)
 
-    def check(self, offered: np.ndarray) -> None:
-        """Refuse the design unless the items on offer can meet it."""
-        supply = np.bincount(self.area[offered], minlength=len(self.names))
+    def check_names(self) -> None:
+        if self.unknown:
+            has = some(self.names, 20)
+            raise DataError(f"The bank has no content {some(self.unknown)}; it has {has}.")
+
+    def check(self, offered: np.ndarray, group: np.ndarray) -> None:
+        """Refuse the design unless the items on offer can meet it, with one from each `group`."""
+        self.check_names()
+        n_areas = len(self.names)
+        apart = pd.unique((group * n_areas + self.area)[offered])
+        supply = np.bincount(apart % n_areas, minlength=n_areas)
         length = min(self.length, supply.sum())
         needs = self.fewest if self.shares is None else whole_items(self.shares, length)
         for name, need, has in zip(self.names, needs, supply, strict=True):
@@ -95,3 +111,47 @@ class Content:
 def whole_items(shares: np.ndarray, length: Any) -> np.ndarray:
     """Each area's share of a test of this length, rounded down."""
     return (shares * length + 1e-9).astype(int)
+
+
+class Enemies:
+    """Groups of items of which a test may have only one, such as the parts of one problem."""
+
+    def __init__(self, bank: Bank, column: str) -> None:
+        columns = {heading(name): values for name, values in bank.columns.items()}
+        if bank.content is not None:
+            columns["content"] = bank.content
+        if heading(column) not in columns:
+            raise DataError(
+                f"enemies names the column {column!r}, which the bank does not have. "
+                f"Beside its parameters it has {some(columns, 20) or 'no column'}."
+            )
+        values = pd.Series(np.asarray(columns[heading(column)], object)).str.strip()
+        shared, names = pd.factorize(values.replace("", None))
+        items = np.arange(len(bank))
+        self.group = np.where(shared < 0, len(names) + items, shared)  # a blank stands alone
+        self.members = sparse.csr_array((np.ones(len(bank), bool), (self.group, items)))
+
+    def of(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of a position in `items` and a member of that item's group, itself included."""
+        return self.members[self.group[items]].nonzero()
+
+
+def plan_pilot(
+    design: Design, length: int, seed: int, examinees: np.ndarray, offered: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each examinee's pilot questions, and the number of scored items that come before each.
+
+    The questions are positions in ``design.pilot``, or NO_ITEM where too few are `offered`
+    [examinee, question]. With P questions, each run of P examinees shuffles them once and deals
+    them round like cards, so that all are asked equally often.
+    """
+    n_pilot, count = offered.shape[1], 1 if design.pilot_count is None else design.pilot_count
+    run, seat = np.divmod(examinees, n_pilot)
+    runs, run = np.unique(run, return_inverse=True)
+    decks = draws.shuffled(draws.examinee_keys(seed, runs), draws.Purpose.PILOT, n_pilot)
+    deck = decks[run[:, None], (count * seat[:, None] + np.arange(n_pilot)) % n_pilot]
+    deck[~np.take_along_axis(offered, deck, axis=1)] = NO_ITEM
+    first_offered = np.argsort(deck == NO_ITEM, axis=1, kind="stable")[:, :count]
+    keys = draws.examinee_keys(seed, examinees)
+    positions = np.sort(draws.shuffled(keys, draws.Purpose.PLACE, length + count)[:, :count])
+    return np.take_along_axis(deck, first_offered, axis=1), positions - np.arange(count)

@@ -332,9 +332,8 @@ class Abilities(Estimator):
         if aim in areas and (mean := bank.delta[bank.content == aim].mean(axis=0)).any():
             return mean / np.sqrt(mean @ bank.prior.cov @ mean)  # with an SD of 1 over students
         if isinstance(aim, str) or len(aim) != bank.dims:
-            raise DataError(
-                f"aim must be {bank.dims} weights, or one of {some(names + areas, 20)}, not {aim!r}."
-            )
+            choices = some(names + areas, 20)
+            raise DataError(f"aim must be {bank.dims} weights or one of {choices}, not {aim!r}.")
         return np.array(aim)
 
 

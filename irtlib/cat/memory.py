@@ -126,7 +126,9 @@ class Memory:
     def terms(self) -> Terms:
         """At every state. Only the rules that sum over states need so large a table."""
         cells = len(self.states) * len(self.bank) * (len(self.bank.points) - 1)
-        limits.check("cells of states x items for this rule", cells, limits.TABLE_CELLS / 4)
+        limits.check(
+            "cells of profiles or abilities x items for this rule", cells, limits.TABLE_CELLS / 4
+        )
         return Terms(self.bank.log_table(self.states))
 
     def at(self, estimate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

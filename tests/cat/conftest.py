@@ -15,6 +15,7 @@ def make_bank():
             "b": rng.normal(0, 1.2, n),
             "c": rng.uniform(0.05, 0.25, n),
             "content": [["algebra", "geometry", "number", "number"][j % 4] for j in range(n)],
+            "stem": [f"stem{j // 3}" if j % 10 else "" for j in range(n)],
         }
         return irtlib.ItemBank(pd.DataFrame(items | columns), prior=prior)
 
@@ -32,6 +33,53 @@ def make_dina():
         return irtlib.DiagnosticBank(q, slip=slip, guess=guess)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def make_marked(make_bank):
+    """A mixed test: right or wrong, all or nothing, half points, and marks out of 3."""
+
+    def make(family="partial_credit"):
+        items = make_bank().to_frame()
+        items["scores"] = np.resize(["0 1", "0 2", "0 0.5 1", "0 1 2 3", "0 1 2 3"], len(items))
+        steps = items.scores.str.count(" ")
+        for step in 1, 2, 3:
+            items[f"b{step}"] = (items.b + 0.7 * (step - 2)).where(steps >= max(step, 2))
+        items["c"] = items.c.where(steps == 1, 0)
+        return irtlib.ItemBank(items.assign(a=0.7 * items.a, family=family))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def make_skills(make_bank):
+    """Each item loads mainly on one of four skills, and a third of them on the next one too."""
+
+    def make(n=120, seed=0, prior=None):
+        rng, items = np.random.default_rng(seed), make_bank(n, seed).to_frame()
+        skill = np.arange(n) % 4
+        delta = np.eye(4)[skill] * items[["a"]].to_numpy()
+        delta += np.eye(4)[(skill + 1) % 4] * rng.choice([0, 0, 0.6], (n, 1))
+        loadings = {f"delta_{k + 1}": delta[:, k] for k in range(4)}
+        table = items[["content", "stem"]].assign(beta=items.a * items.b, **loadings)
+        return irtlib.MultidimensionalBank(table, prior)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def marked(make_marked):
+    return make_marked()
+
+
+@pytest.fixture(scope="session")
+def skills(make_skills):
+    return make_skills()
+
+
+@pytest.fixture
+def vectors():
+    return np.random.default_rng(1).normal(size=(400, 4))
 
 
 @pytest.fixture(scope="session")

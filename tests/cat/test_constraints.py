@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from irtlib import DataError, IrtWarning, cat
+from irtlib import DataError, DiagnosticBank, IrtWarning, cat
 
 BOUNDS = {"algebra": (5, 7), "geometry": (2, 3), "number": (1, 4)}
 
@@ -111,3 +111,40 @@ def test_a_ceiling_out_of_reach_is_not_passed_off_as_held(bank, thetas):
         cat.sympson_hetter(bank, cat.Design(max_items=30), thetas, ceiling=0.2)
     with pytest.warns(IrtWarning, match="too small"):
         cat.sympson_hetter(bank, cat.Design(content_shares={"algebra": 1}), thetas, ceiling=0.2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rule"),
+    [("bank", rule) for rule in cat.ABILITY_RULES]
+    + [("skills", rule) for rule in cat.MULTIDIMENSIONAL_RULES]
+    + [("dina", rule) for rule in cat.DIAGNOSIS_RULES],
+)
+def test_no_enemies_meet_in_20000_tests(make_bank, make_skills, make_dina, kind, rule):
+    rng, column = np.random.default_rng(0), "stem"
+    if kind == "bank":
+        bank, truth = make_bank(24), rng.normal(size=20_000)
+    elif kind == "skills":
+        bank, truth = make_skills(24), rng.normal(size=(20_000, 4))
+    else:
+        dina, truth, column = make_dina(24), rng.integers(0, 2, (20_000, 4)), "content"
+        bank = DiagnosticBank(dina.q.assign(content=np.arange(24) // 3), table=dina.table)
+    stingy = dict.fromkeys(bank.question_ids, 0.3)  # so that items are taken back, too
+    design = cat.Design(rule, max_items=6, randomesque=2, acceptance=stingy)
+    stem = pd.factorize(bank.columns[column].replace("", None))[0]
+
+    def pairs(design, truth):
+        asked = bank.question_ids.get_indexer(cat.simulate(bank, design, truth).steps.question_id)
+        stems = np.sort(stem[asked].reshape(len(truth), 6))
+        return ((np.diff(stems) == 0) & (stems[:, 1:] >= 0)).sum()
+
+    assert pairs(design, truth[:100]) > 0
+    assert pairs(design.replace(enemies=column), truth) == 0
+
+
+def test_enemies_count_once_towards_length_and_content(make_bank):
+    bank = make_bank(8, stem=["a", "a", "a ", "", None, "b", "b", "a"])
+    tested = cat.simulate(bank, cat.Design(enemies="Stem"), [0.0, 1.0]).examinees
+    assert tested[["length", "reason"]].values.tolist() == [[4, "bank_empty"]] * 2
+    bank = make_bank(8, stem=list("abcdaefg"))  # both algebra items have the stem a
+    with pytest.raises(DataError, match="only 1"):
+        cat.Session(bank, cat.Design(enemies="stem", content_bounds={"algebra": (2, 2)}))

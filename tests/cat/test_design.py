@@ -24,6 +24,13 @@ from irtlib import DataError, ItemBank, cat
         {"randomesque": 0},
         {"acceptance": {"q1": 2}},
         {"blocking": "b"},
+        {"indifference": 0},
+        {"enemies": ["q1", "q2"]},
+        {"pilot": "new"},
+        {"pilot": ["new", "new"]},
+        {"pilot_count": 2, "pilot": ["new"]},
+        {"aim": [0, 0]},
+        {"aim": 1},
         {"content_shares": {"a": 0.5, "b": 0.2}},
         {"content_bounds": {"a": (3, 2)}},
         {"content_bounds": {"a": 3}},
@@ -47,7 +54,7 @@ def test_a_design_cannot_change():
     assert {pickle.loads(pickle.dumps(design))} == {design}
 
 
-def test_a_design_must_suit_its_bank(bank, dina):
+def test_a_design_must_suit_its_bank(bank, dina, skills):
     plain = ItemBank(bank.items.drop(columns="content"))
     for target, design, cause in [
         (bank, cat.Design("pwkl"), "does not apply"),
@@ -58,6 +65,14 @@ def test_a_design_must_suit_its_bank(bank, dina):
         (dina, cat.Design("kl", content_shares={"a": 1}), "content"),
         (plain, cat.Design("a_stratified", blocking="content"), "content"),
         (bank, cat.Design(acceptance={"lost": 0.5}), "'lost'"),
+        (bank, cat.Design(aim="theta"), "aim does not apply"),
+        (bank, cat.Design(enemies="passage"), "'passage'.*'stem'"),
+        (bank, cat.Design(pilot=["new", "q3"]), "has 'q3'"),
+        (skills, cat.Design("kl"), "does not apply"),
+        (skills, cat.Design(estimate="ml"), "means"),
+        (skills, cat.Design(cut_score=0), "cut_score"),
+        (skills, cat.Design(aim=[1, 1]), "4 weights"),
+        (skills, cat.Design(aim="poetry"), "'algebra'"),
         (bank.items, cat.Design(), "Expected a bank"),
     ]:
         with pytest.raises(DataError, match=cause):

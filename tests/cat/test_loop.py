@@ -10,21 +10,27 @@ from irtlib import cat, datasets
 from irtlib.cat import running
 
 LOG = ["student_id", "question_id", "correct"]
-RULES = [("bank", rule) for rule in cat.ABILITY_RULES] + [("dina", r) for r in cat.DIAGNOSIS_RULES]
+TRUTH = {"bank": "thetas", "marked": "thetas", "dina": "profiles", "skills": "vectors"}
+RULES = [
+    *((kind, rule) for kind in ("bank", "marked") for rule in cat.ABILITY_RULES),
+    *(("dina", rule) for rule in cat.DIAGNOSIS_RULES),
+    *(("skills", rule) for rule in cat.MULTIDIMENSIONAL_RULES),
+]
 
 
 @pytest.mark.parametrize(("kind", "rule"), RULES)
 @pytest.mark.parametrize("controlled", [False, True])
 def test_session_replay_and_simulation_agree(request, finish, kind, rule, controlled):
     bank = request.getfixturevalue(kind)
-    truth = request.getfixturevalue("thetas" if kind == "bank" else "profiles")[:5]
+    truth = request.getfixturevalue(TRUTH[kind])[:5]
     design = cat.Design(rule, max_items=12)
     if controlled:
         design = design.replace(
             randomesque=3, acceptance=dict.fromkeys(bank.question_ids[::2], 0.5)
         )
-        if kind == "bank":
-            design = design.replace(content_bounds={"algebra": (4, 5), "number": (0, 3)})
+        if kind != "dina":
+            bounds = {"algebra": (4, 5), "number": (0, 3)}
+            design = design.replace(content_bounds=bounds, enemies="stem")
     log = cat.simulate(bank, cat.Design("random", max_items=999), truth, seed=3).steps[LOG]
     steps = cat.simulate(bank, design, truth, seed=3).steps
     pd.testing.assert_frame_equal(cat.replay(bank, design, log, seed=3).steps, steps)
@@ -49,8 +55,9 @@ def test_tables_have_the_promised_shape(bank, dina, thetas, profiles):
 
 
 @pytest.mark.parametrize("method", cat.ESTIMATORS)
-def test_estimates_are_the_banks_own_scores(make_bank, thetas, method):
-    bank = make_bank(prior=(0.5, 1.3))
+@pytest.mark.parametrize("family", [None, "partial_credit", "graded"])
+def test_estimates_are_the_banks_own_scores(make_bank, make_marked, thetas, method, family):
+    bank = make_marked(family) if family else make_bank(prior=(0.5, 1.3))
     interim = cat.simulate(bank, cat.Design(estimate=method, max_items=8), 2 * thetas)
     final = cat.simulate(bank, cat.Design("random", "map", 8, final_estimate=method), 2 * thetas)
     for result in (interim, final):
@@ -102,7 +109,6 @@ def test_eap_is_right_in_hard_cases(make_bank, case, rule):
     ("settings", "reasons", "met"),
     [
         ({"stop_se": 0.35}, {"se"}, lambda steps: steps.se <= 0.35),
-        ({"cut_score": 0.0}, {"pass", "fail"}, lambda s: s.theta.abs() > 1.644854 * s.se),
         ({"stop": lambda bank, state: state.theta > 1}, {"custom"}, lambda steps: steps.theta > 1),
     ],
 )
@@ -114,7 +120,29 @@ def test_tests_stop_at_the_first_step_that_meets_the_rule(bank, thetas, settings
     assert result.examinees.length.tolist() == first.fillna(15).tolist()
     assert set(result.examinees.reason[first.notna()]) == reasons
     assert set(result.examinees.reason[first.isna()]) == {"max_items"}
-    assert (result.examinees.theta[result.examinees.reason == "pass"] > 0).all()
+
+
+@pytest.mark.parametrize(("cut", "confidence"), [(-1, 0.95), (1, 0.95), (-1, 0.99), (0, 0.8)])
+@pytest.mark.parametrize("prior", [(0, 1), (2, 0.5)])
+def test_a_cut_score_keeps_its_error_rate_whatever_the_population(cut, confidence, prior):
+    bank = irtlib.ItemBank(datasets.simulate_bank(200, guessing=True).items, prior)
+    away = np.repeat([-2, -1.5, -0.5, 0.5, 1.5], 1000)
+    design = cat.Design(cut_score=cut, confidence=confidence)
+    reason = cat.simulate(bank, design, cut + away).examinees.reason
+    wrong = (reason == np.where(away < 0, "pass", "fail")).groupby(away).mean()
+    assert wrong.max() <= 1 - confidence
+    if prior == (0, 1):
+        assert (reason != "max_items").groupby(away).mean()[[-1.5, 1.5]].min() >= 0.7
+
+
+def test_a_cut_score_by_hand(make_bank, finish):
+    """After n right answers the ratio is mean(P^n above the cut) / max(P^n below it)."""
+    bank, above = make_bank(a=1.0, b=0.0, c=0.0), 1 / (1 + np.exp(-0.25 * np.arange(1, 5)))
+    n = next(n for n in range(1, 20) if (above**n).mean() >= 10 * (1 - above[0]) ** n)
+    for answer, reason in (1, "pass"), (0, "fail"):
+        session = cat.Session(bank, cat.Design(cut_score=0, confidence=0.9, indifference=0.25))
+        finish(session, dict.fromkeys(bank.question_ids, answer))
+        assert (session.reason, len(session.steps)) == (reason, n)
 
 
 def test_a_diagnosis_stopped_at_a_posterior_is_right_that_often(dina, profiles):
@@ -161,7 +189,7 @@ def test_examinees_answer_by_the_true_bank(bank, thetas):
 @pytest.mark.parametrize(("kind", "rule"), RULES)
 def test_blocks_change_nothing(request, monkeypatch, kind, rule):
     bank = request.getfixturevalue(kind)
-    truth = request.getfixturevalue("thetas" if kind == "bank" else "profiles")[:60]
+    truth = request.getfixturevalue(TRUTH[kind])[:60]
     design = cat.Design(rule, max_items=10, randomesque=2)
     whole = cat.simulate(bank, design, truth).steps
     monkeypatch.setattr(running, "BLOCK_CELLS", 256 * 7)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import irtlib
 from irtlib import cat
@@ -185,3 +185,48 @@ def test_a_users_scores_keep_their_precision(bank):
 def test_bad_scores_are_refused(bank, scores):
     with pytest.raises(irtlib.DataError, match="select function"):
         cat.simulate(bank, cat.Design(lambda bank, state: scores), [0.0, 1.0])
+
+
+def score_curves(bank, theta):
+    """P[score, theta, item] of a bank with points, from the models' definitions."""
+    theta, p = np.atleast_1d(theta)[:, None], np.zeros((4, np.size(theta), len(bank)))
+    for j, item in enumerate(bank.items.itertuples()):
+        worth = np.array(item.scores.split(), float)
+        steps = [item.b] if len(worth) == 2 else [item.b1, item.b2, item.b3][: len(worth) - 1]
+        z = np.pad(item.a * np.diff(worth) * (theta - steps), ((0, 0), (1, 0)))
+        if item.family == "graded":
+            chance = -np.diff(special.expit(z[:, 1:]), prepend=1, append=0)
+        else:
+            chance = special.softmax(z.cumsum(axis=1), axis=1)
+        p[: len(worth), :, j] = (1 - item.c) * chance.T
+        p[1, :, j] += item.c
+    return p
+
+
+@pytest.mark.parametrize("family", ["partial_credit", "graded"])
+@pytest.mark.parametrize("rule", ["fisher", "kl", "posterior_kl", "entropy"])
+def test_ability_rules_follow_their_formulas_on_points(make_marked, family, rule):
+    bank, found = make_marked(family), []
+    table = score_curves(bank, GRID)
+
+    def check(bank, state):
+        w, theta = stats.norm.pdf(GRID), state.theta[0]
+        for j, score in zip(state.items[0], state.scores[0], strict=True):
+            w = w * table[score, :, j]
+        w, p = w / w.sum(), score_curves(bank, theta)
+        if rule == "fisher":
+            slope = (score_curves(bank, theta + 1e-6) - p) / 1e-6
+            index = (slope**2 / np.maximum(p, 1e-300)).sum(axis=0)[0]
+        elif rule == "kl":
+            around = theta + np.linspace(-3, 3, 201) / np.sqrt(state.step + 1)
+            divergence = special.rel_entr(p, score_curves(bank, around)).sum(axis=0)
+            index = np.trapezoid(divergence, around, axis=0)
+        elif rule == "posterior_kl":
+            index = w @ special.rel_entr(p, table).sum(axis=0)
+        else:
+            index = w @ special.rel_entr(table, (w @ table)[:, None]).sum(axis=0)
+        found.append(cat.ABILITY_RULES[rule](bank, state)[0] / index)
+        return index
+
+    cat.simulate(bank, cat.Design(check, max_items=4), [-1.5])
+    np.testing.assert_allclose(found, np.ones((4, 120)), atol=0.005)

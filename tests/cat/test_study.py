@@ -83,3 +83,12 @@ def test_a_small_study_runs_in_place(bank, thetas):
     seen = []
     cat.simulate(bank, cat.Design(stop=lambda bank, state: seen.append(1) or state.se < 0), thetas)
     assert len(seen) == 20
+
+
+def test_violations_of_stated_bounds_are_counted_in_a_long_test(bank, thetas):
+    design = cat.Design("random", max_items=60)
+    steps = cat.simulate(bank, design, thetas).steps
+    algebra = (steps.question_id.map(bank.items.content) == "algebra").groupby(steps.student_id)
+    table = cat.compare(bank, {"long": design}, thetas, content_bounds={"algebra": (13, 17)})
+    share = cat.overview(table).content_violations.item()
+    assert 0.1 < share == pytest.approx(1 - algebra.sum().between(13, 17).mean())

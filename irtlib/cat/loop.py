@@ -116,7 +116,7 @@ class Loop:
 
     def stop(self, state: State) -> np.ndarray:
         """Why each examinee stops now, as a position in REASONS: 0 to go on."""
-        met = {}
+        met: dict[str, Any] = {}
         if state.step >= self.min_items:
             met = self.estimator.stopping(state)
             if self.design.stop:

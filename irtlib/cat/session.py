@@ -65,6 +65,11 @@ class Session:
     (True, 'max_items')
     """
 
+    bank: Bank
+    design: Design
+    _loop: Loop
+    _shown: bool  # whether next_item has given out the pending item
+
     def __init__(
         self,
         bank: Bank,
@@ -251,7 +256,7 @@ class Session:
         self._items: list[int] = []  # answered so far, pilot questions included
         self._earned: list[float] = []
         self._history: list[Columns] = [loop.estimator.interim(self._state)]
-        self._shown: bool = False  # whether next_item has given out the pending item
+        self._shown = False
         self.reason: str | None = None
         self._pending: int = NO_ITEM
 

@@ -190,6 +190,6 @@ def test_a_session_takes_points(marked):
     session = only("q3")
     before = session.to_json()
     for answer in 4, -1, np.nan, "2":
-        with pytest.raises(DataError, match="points earned|out of 3"):
+        with pytest.raises(DataError, match=r"points earned|out of 3"):
             session.answer(answer, "q3")
     assert session.to_json() == before

@@ -18,7 +18,10 @@ class Curve(Protocol):
     """The probability of each score, its logarithm, and their derivatives."""
 
     p: np.ndarray
-    log_p: np.ndarray
+
+    @property
+    def log_p(self) -> np.ndarray:
+        """Worked out only when asked for, since information and scoring need none."""
 
     def by_logit(self) -> np.ndarray:
         """d log P / dz, as [step, score, ...]."""
@@ -27,20 +30,49 @@ class Curve(Protocol):
         """P' / P and P'' / P, where each logit rises with theta at its slope."""
 
 
-class Logistic:
-    """P(right) = sigmoid(z) = exp(z) / (1 + exp(z)).
+class Sigmoid:
+    """P(right) = sigmoid(z) = 1 / (1 + exp(-z)).
 
-    With several steps, P(k) is proportional to exp(z_1 + ... + z_k), so that each step is
-    logistic: the partial credit model (Masters, 1982; Muraki, 1992).
+    Both families below come to this when there is one step, and it takes half of their time.
     """
 
     def __init__(self, z: np.ndarray) -> None:
-        self.log_p = _running_sums(z)
-        self.log_p -= self.log_p.max(axis=0)
-        self.p = np.exp(self.log_p)
-        total = self.p.sum(axis=0)
-        self.p /= total
-        self.log_p -= np.log(total)
+        self.z, self.p = z[0], np.empty((2, *z.shape[1:]))
+        odds_against = np.exp(np.minimum(-self.z, 700))  # which cannot overflow
+        self.p[1] = 1 / (1 + odds_against)
+        self.p[0] = odds_against * self.p[1]
+
+    @property
+    def log_p(self) -> np.ndarray:
+        return np.stack(log_probabilities(self.z)[::-1])
+
+    def by_logit(self) -> np.ndarray:
+        """y - P."""
+        return np.stack([-self.p[1], self.p[0]])[None]
+
+    def by_theta(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """P' = a P (1 - P), and P'' = a (1 - 2 P) P'."""
+        first = self.by_logit()[0]
+        first *= slopes[0]
+        return first, first * (first[0] + first[1])
+
+
+class Logistic:
+    """P(k) is proportional to exp(z_1 + ... + z_k), so that each step is a sigmoid.
+
+    This is the partial credit model (Masters, 1982; Muraki, 1992).
+    """
+
+    def __init__(self, z: np.ndarray) -> None:
+        self.exponent = _running_sums(z)
+        self.exponent -= self.exponent.max(axis=0)
+        self.p = np.exp(self.exponent)
+        self.total = self.p.sum(axis=0)
+        self.p /= self.total
+
+    @property
+    def log_p(self) -> np.ndarray:
+        return self.exponent - np.log(self.total)
 
     def by_logit(self) -> np.ndarray:
         """1 if the score reached the step, less the chance of that: y - P for right or wrong."""
@@ -56,9 +88,10 @@ class Logistic:
     def by_theta(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """With x the slopes summed up to the score, P' / P is x - E x, whose slope is -Var x."""
         x = _running_sums(slopes)
-        first = x - (self.p * x).sum(axis=0)
-        squared = first**2
-        return first, squared - (self.p * squared).sum(axis=0)
+        first = x - _over_scores(self.p, x)
+        second = first**2
+        second -= _over_scores(self.p, second)
+        return first, second
 
 
 class Cumulative:
@@ -102,24 +135,38 @@ class Guessing:
 
     def __init__(self, known: Curve, c: np.ndarray) -> None:
         self.known, self.c = known, c
-        self.p, self.log_p = (1 - c) * known.p, np.log1p(-c) + known.log_p
-        self.unguessed = (self.p[1] + 1e-300) / (self.p[1] + c + 1e-300)  # share of right answers
+        self.p = (1 - c) * known.p
         self.p[1] += c
-        np.log(self.p[1], out=self.log_p[1], where=c > 0)
+
+    @property
+    def log_p(self) -> np.ndarray:
+        log_p = self.known.log_p + np.log1p(-self.c)
+        np.log(self.p[1], out=log_p[1], where=self.c > 0)
+        return log_p
+
+    @property
+    def unguessed(self) -> np.ndarray:
+        """The share of right answers that were known."""
+        return ((1 - self.c) * self.known.p[1] + 1e-300) / (self.p[1] + 1e-300)
 
     def by_logit(self) -> np.ndarray:
         """With logit c as one more logit, after those of the steps."""
         gradient = np.concatenate([self.known.by_logit(), np.empty((1, *self.p.shape))])
-        gradient[:-1, 1] *= self.unguessed
+        gradient[:-1, 1] *= (unguessed := self.unguessed)
         gradient[-1] = -self.c
-        gradient[-1, 1] += 1 - self.unguessed
+        gradient[-1, 1] += 1 - unguessed
         return gradient
 
     def by_theta(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         first, second = self.known.by_theta(slopes)
-        first[1] *= self.unguessed
-        second[1] *= self.unguessed
+        first[1] *= (unguessed := self.unguessed)
+        second[1] *= unguessed
         return first, second
+
+
+def _over_scores(p: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The mean of x, with no table of the products."""
+    return np.einsum("s...,s...->...", p, x)
 
 
 def _running_sums(values: np.ndarray) -> np.ndarray:

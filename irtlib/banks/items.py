@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irtlib.banks.bank import tabulate
-from irtlib.banks.curves import NEVER, Cumulative, Curve, Guessing, Logistic
+from irtlib.banks.curves import NEVER, Cumulative, Curve, Guessing, Logistic, Sigmoid
 from irtlib.core.errors import DataError, some
 from irtlib.reading.item_table import numbers, refuse
 
@@ -39,13 +39,15 @@ class Items(NamedTuple):
 
     def at(self, theta: Any) -> Curve:
         """The curves, at abilities that broadcast against the item axis."""
-        curve = FAMILIES[self.family](self.slopes * theta + self.intercepts)
+        family = Sigmoid if len(self.slopes) == 1 else FAMILIES[self.family]
+        curve = family(self.slopes * theta + self.intercepts)
         return Guessing(curve, self.c) if self.c.any() else curve
 
     def information(self, theta: Any) -> np.ndarray:
         """Fisher information: the sum over scores of P (P' / P)^2."""
         curve = self.at(theta)
-        return (curve.p * curve.by_theta(self.slopes)[0] ** 2).sum(axis=0)
+        first, _ = curve.by_theta(self.slopes)
+        return np.einsum("s...,s...,s...->...", curve.p, first, first)
 
     def log_table(self, thetas: np.ndarray) -> np.ndarray:
         """log P[score, item, theta]."""

@@ -3,6 +3,7 @@
 See "Maximum likelihood".
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -108,14 +109,20 @@ def polish(
     slope, stride = information, 0.25 * prior.sd
     for _ in range(200):
         step = np.clip(value / np.maximum(slope, 1e-300), -stride, stride)
-        active = active & (np.abs(step) > 1e-8) & (high - low > 1e-8)
+        # A step this short lands within about 1e-9 of the root, so it needs no check.
+        arrived = active & (np.abs(step) < 1e-6)
+        theta, active = theta + step * arrived, active & ~arrived & (high - low > 1e-8)
         if not active.any():
             break
+        if 2 * (going := active[records.student]).sum() < len(going):  # drop those who are done
+            student, items, scores = records
+            records = Records(student[going], items.take(going), scores[going])
         low, high = np.where(value > 0, theta, low), np.where(value < 0, theta, high)
         inside = (low <= theta + step) & (theta + step <= high)
         step = np.where(inside, step, (np.where(step > 0, high, low) - theta) / 2) * active
         theta = theta + step
-        new_value, information = _equation(method, theta, records, prior)
+        new_value, new_information = _equation(method, theta, records, prior)
+        information = np.where(active, new_information, information)
         secant = (value - new_value) / np.where(active, step, 1)
         value, slope, stride = new_value, np.where(secant > 0, secant, information), stride * 1.5
     with np.errstate(divide="ignore"):
@@ -129,12 +136,12 @@ def _equation(
     student, items, scores = records
     curve = items.at(theta[student])
     first, second = curve.by_theta(items.slopes)  # P' / P and P'' / P
-    rise = curve.p * first
+    mean_product = partial(np.einsum, "sn,sn,sn->n", curve.p, first)
     score = np.bincount(student, at_scores(first, scores), len(theta))
-    information = np.bincount(student, (rise * first).sum(axis=0), len(theta))
+    information = np.bincount(student, mean_product(first), len(theta))
     if method == "map":
         return score - (theta - prior.mean) / prior.sd**2, information + prior.sd**-2
     if method == "wle":  # Warm's J is the sum of P' P'' / P
-        warm = np.bincount(student, (rise * second).sum(axis=0), len(theta))
+        warm = np.bincount(student, mean_product(second), len(theta))
         return score + warm / (2 * information + 1e-300), information
     return score, information

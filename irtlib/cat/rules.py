@@ -20,6 +20,7 @@ from irtlib.cat import draws
 from irtlib.cat.state import State
 
 Rule = Callable[[Any, State], np.ndarray]
+IN_A_ROW = np.newaxis  # takes every item, laid out against a column of abilities
 
 
 def at_the_estimate(formula: Callable[[Any, np.ndarray], np.ndarray]) -> Rule:
@@ -43,7 +44,7 @@ def random(bank: Bank, state: State) -> np.ndarray:
 @at_the_estimate
 def fisher(bank: ItemBank, theta: np.ndarray) -> np.ndarray:
     """Fisher information, I(theta) = sum_s P_s'(theta)^2 / P_s(theta)."""
-    return bank.information(theta).to_numpy()
+    return bank.curves.take(IN_A_ROW).information(theta[:, None])
 
 
 def kl(bank: ItemBank, state: State) -> np.ndarray:
@@ -54,7 +55,10 @@ def kl(bank: ItemBank, state: State) -> np.ndarray:
     )
     width, log_p0, log_odds = memory.around(state.theta, delta)
     minus_entropy, p = memory.at(state.theta)
-    return width * minus_entropy - log_p0 - np.einsum("snj,snj->nj", p, log_odds)
+    index = width * minus_entropy  # then in place: at this size a new array costs as much as a log
+    index -= log_p0
+    index -= np.einsum("snj,snj->nj", p, log_odds)
+    return index
 
 
 def a_stratified(bank: ItemBank, state: State) -> np.ndarray:
@@ -119,7 +123,7 @@ def _weighted_kl(w: np.ndarray, state: State) -> np.ndarray:
 
 
 def _p_log_p(p: Any) -> np.ndarray:
-    terms = np.maximum(p, 1e-300)  # then in place: at this size a new array costs as much as a log
+    terms = np.maximum(p, 1e-300)
     return np.multiply(np.log(terms, out=terms), p, out=terms)
 
 

@@ -20,6 +20,7 @@ from .core.responses import Responses as Responses
 from .em import DINA as DINA
 from .em import DINO as DINO
 from .em import GDINA as GDINA
+from .em import Graded as Graded
 from .em import Rasch as Rasch
 from .em import ThreePL as ThreePL
 from .em import TwoPL as TwoPL

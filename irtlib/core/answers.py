@@ -158,6 +158,7 @@ def positions(responses: Responses, question_ids: pd.Index) -> np.ndarray:
     if (found < 0).any():
         if match_in_order(responses.question_ids, question_ids):
             return np.arange(len(found), dtype=np.int32)
+        refuse_counting_from_1(responses.question_ids, question_ids)
         answered = np.bincount(responses.question, minlength=len(found)) > 0
         if len(unknown := responses.question_ids[(found < 0) & answered]):
             raise DataError(f"The bank has no parameters for the questions {some(unknown)}.")
@@ -173,3 +174,15 @@ def match_in_order(columns: pd.Index, question_ids: pd.Index) -> bool:
     if in_order:
         warn("The answers' columns have no names, so they are matched to the items in order.")
     return in_order
+
+
+def refuse_counting_from_1(columns: pd.Index, question_ids: pd.Index) -> None:
+    """Refuse to match an array's columns 0, 1, ... by id to items that may be numbered from 1."""
+    shared = question_ids[question_ids.isin(columns)]
+    unnamed = len(shared) and list(columns) == [str(j) for j in range(len(columns))]
+    if unnamed and "0" not in question_ids:
+        raise DataError(
+            f"The answers' columns have no names and count from 0, but the items {some(shared)} "
+            "may count from 1. Name the columns by the items' ids, as in "
+            "pd.DataFrame(answers, columns=ids), or name the items by letters and numbers."
+        )

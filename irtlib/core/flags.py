@@ -9,17 +9,19 @@ STEEP_SLOPE = 8
 FAR_DIFFICULTY = 10
 
 
-def count_flags(n: np.ndarray, n_right: np.ndarray) -> dict[str, np.ndarray]:
+def count_flags(n: np.ndarray, n_right: np.ndarray, n_wrong: np.ndarray) -> dict[str, np.ndarray]:
     """The faults that show in the counts alone."""
     return {
         "no answers": n == 0,
         "few answers": (n > 0) & (n < FEW_ANSWERS),
         "all right": (n > 0) & (n_right == n),
-        "all wrong": (n > 0) & (n_right == 0),
+        "all wrong": (n > 0) & (n_wrong == n),
     }
 
 
-def item_flags(a: np.ndarray, b: np.ndarray, n: np.ndarray, n_right: np.ndarray) -> np.ndarray:
+def item_flags(
+    a: np.ndarray, b: np.ndarray, n: np.ndarray, n_right: np.ndarray, n_wrong: np.ndarray
+) -> np.ndarray:
     """Flags for logistic items, with a and b on the scale of standardized abilities."""
     negative = a < -FLAT_SLOPE / 2
     flat = ~negative & ((a < FLAT_SLOPE) | ((np.abs(b) > FAR_DIFFICULTY) & (a < 1)))
@@ -29,7 +31,7 @@ def item_flags(a: np.ndarray, b: np.ndarray, n: np.ndarray, n_right: np.ndarray)
         "barely discriminating": flat,
         "suspiciously steep": steep,
     }
-    return join_flags(count_flags(n, n_right) | slopes)
+    return join_flags(count_flags(n, n_right, n_wrong) | slopes)
 
 
 def diagnostic_flags(gap: np.ndarray, n: np.ndarray, n_right: np.ndarray) -> np.ndarray:
@@ -38,7 +40,7 @@ def diagnostic_flags(gap: np.ndarray, n: np.ndarray, n_right: np.ndarray) -> np.
         "negatively discriminating": gap < -FLAT_GAP / 2,
         "barely discriminating": (gap >= -FLAT_GAP / 2) & (gap < FLAT_GAP),
     }
-    return join_flags(count_flags(n, n_right) | gaps)
+    return join_flags(count_flags(n, n_right, n - n_right) | gaps)
 
 
 def join_flags(faults: dict[str, np.ndarray]) -> np.ndarray:

@@ -3,7 +3,7 @@
 from irtlib.core import storage
 from irtlib.core.errors import DataError
 from irtlib.core.fit import Fit
-from irtlib.em.fits import DiagnosticFit, LogisticFit
+from irtlib.em import DiagnosticFit, LogisticFit
 from irtlib.experiment.baseline import QuestionMeanFit
 from irtlib.sparse.fit import SparseFit
 

@@ -1,7 +1,18 @@
 """Marginal maximum likelihood by EM: one loop, with an M-step for each family of models."""
 
+from irtlib.em.ability_fit import LogisticFit
+from irtlib.em.ability_models import Graded, Rasch, ThreePL, TwoPL
+from irtlib.em.diagnostic_fit import DiagnosticFit
 from irtlib.em.diagnostic_models import DINA, DINO, GDINA
-from irtlib.em.fits import DiagnosticFit, LogisticFit
-from irtlib.em.logistic_models import Rasch, ThreePL, TwoPL
 
-__all__ = ["DINA", "DINO", "GDINA", "DiagnosticFit", "LogisticFit", "Rasch", "ThreePL", "TwoPL"]
+__all__ = [
+    "DINA",
+    "DINO",
+    "GDINA",
+    "DiagnosticFit",
+    "Graded",
+    "LogisticFit",
+    "Rasch",
+    "ThreePL",
+    "TwoPL",
+]

@@ -51,14 +51,14 @@ class DiagnosticProblem:
 
     def e_step(self, x: np.ndarray) -> loop.Expected:
         p, weights = self.unpack(x)
-        return loop.e_step(x, self.answers, np.log([1 - p, p])[:, self.groups], np.log(weights))
+        return loop.e_step(self.answers, np.log([1 - p, p])[:, self.groups], np.log(weights))
 
     def log_prior(self, x: np.ndarray) -> float:
         p, weights = self.unpack(x)
         on_items = (self.extra_answers * np.log([1 - p, p])).sum()
         return on_items + self.extra_students @ np.log(weights)
 
-    def m_step(self, now: loop.Expected, bold: bool) -> np.ndarray:
+    def m_step(self, x: np.ndarray, now: loop.Expected) -> np.ndarray:
         wrong, right = self._counts(now) + self.extra_answers + 1e-200
         return self.pack(right / (wrong + right), now.students + self.extra_students)
 
@@ -67,7 +67,7 @@ class DiagnosticProblem:
         for _ in range(20):
             self.extra_answers = (self.strength * [1 - self.centre, self.centre])[:, self.kind]
             now = self.e_step(x)
-            x = self.m_step(now, bold=True)
+            x = self.m_step(x, now)
             p, seen = self.unpack(x)[0], self._counts(now).sum(axis=0)
             from_data = seen / (seen + self.strength[self.kind])
             evidence = np.bincount(self.kind, from_data, 3) + WORTH

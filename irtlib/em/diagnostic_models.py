@@ -10,9 +10,8 @@ from irtlib.banks.profiles import read_q_matrix
 from irtlib.core.answers import Answers, match_in_order
 from irtlib.core.errors import DataError, some, warn
 from irtlib.core.flags import diagnostic_flags
-from irtlib.em import loop
 from irtlib.em.diagnostic import DiagnosticProblem
-from irtlib.em.fits import DiagnosticFit
+from irtlib.em.diagnostic_fit import DiagnosticFit
 from irtlib.em.model import EMModel, require_anchors
 from irtlib.reading import read_table
 
@@ -47,9 +46,9 @@ class DiagnosticModel(EMModel):
         anchored = np.zeros(len(q), bool) if anchors is None else self._anchor(problem, q, anchors)
         self._check(responses, answers, anchored)
         x = problem.start() if self.prior is None else problem.warm_up(problem.start())
-        climb = loop.climb(problem, x, self.max_iterations, self.tolerance, self.accelerate)
+        run = self._run(problem, x, self.max_iterations)
 
-        p, weights = problem.unpack(climb.last.x)
+        p, weights = problem.unpack(run.last.x)
         shares = (weights / np.bincount(problem.member))[problem.member]
         bank = DiagnosticBank(q, table=p[problem.groups][:, problem.member], prior=shares)
         students, undetermined = bank.classify(answers, responses.student_ids)
@@ -62,14 +61,14 @@ class DiagnosticModel(EMModel):
         return DiagnosticFit(
             items=_item_table(bank, answers),
             students=students,
-            log_likelihood=climb.last.log_likelihood,
+            log_likelihood=run.last.expected.log_likelihood,
             n_parameters=int(free_groups + len(weights) - 1),
             q=q,
             table=bank.table,
             profile_probabilities=pd.Series(shares, pd.Index(bank.labels, name="profile")),
             undetermined=undetermined,
             answered=np.array([responses.student, responses.question, responses.correct]),
-            **self._outcome(climb),
+            **self._outcome(run),
         )
 
     def _rows_for(self, question_ids: pd.Index) -> pd.DataFrame:

@@ -1,17 +1,19 @@
 """The prior on logistic item parameters, learned from the questions themselves.
 
-Items are rows (a, d, g): the slope, the intercept d = -a b, and g = logit c.
+Parameters are of three kinds: the slope a, an intercept d = -a b for each step, and g = logit c.
+Items come as rows [item, parameter], with the `kind` of each column.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+A, D, G = range(3)
 TAILS = 20.0  # a Student t: normal for several spreads, yet a far-out item can stay far out
 # What is assumed before any question is seen, and how many questions that assumption is worth.
 USUAL_CENTRE = np.array([1.0, 0.0, -1.4])
 USUAL_SPREAD = np.array([0.6, 2.0, 0.6])
-WORTH = 1.0
+WORTH, CENTRE_WORTH = 1.0, np.array([3.0, 1.0, 1.0])
 LEAST_SLOPE_SPREAD = 0.33  # as a share of their centre: about what TIMSS shows
 FEW = 5  # this few questions say little about each other, so the prior stays wide
 
@@ -22,16 +24,16 @@ class ItemPrior(NamedTuple):
     centre: np.ndarray = USUAL_CENTRE
     spread: np.ndarray = USUAL_SPREAD
 
-    def log_density(self, items: np.ndarray) -> np.ndarray:
+    def log_density(self, rows: np.ndarray, kind: np.ndarray) -> np.ndarray:
         """For each [item, parameter], up to a constant."""
-        return -TAILS / 2 * np.log1p(((items - self.centre) / self.spread) ** 2 / TAILS)
+        return -TAILS / 2 * np.log1p(((rows - self.centre[kind]) / self.spread[kind]) ** 2 / TAILS)
 
-    def precision(self, items: np.ndarray) -> np.ndarray:
-        """Of the normal curve that touches the prior from below at `items`.
+    def precision(self, rows: np.ndarray, kind: np.ndarray) -> np.ndarray:
+        """Of the normal curve that touches the prior from below at `rows`.
 
         Climbing that curve climbs the prior, by the same argument as for EM itself.
         """
-        return 1 / (self.spread**2 + (items - self.centre) ** 2 / TAILS)
+        return 1 / (self.spread[kind] ** 2 + (rows - self.centre[kind]) ** 2 / TAILS)
 
     def cautious(self) -> "ItemPrior":
         """The prior for standard errors.
@@ -42,27 +44,30 @@ class ItemPrior(NamedTuple):
         least = [LEAST_SLOPE_SPREAD * abs(self.centre[0]), 0, 0]
         return self._replace(spread=np.maximum(self.spread, least))
 
-    def learn(self, items: np.ndarray, from_data: np.ndarray) -> "ItemPrior":
+    def learn(
+        self, rows: np.ndarray, kind: np.ndarray, from_data: np.ndarray, slopes: np.ndarray
+    ) -> "ItemPrior":
         """One round of empirical Bayes.
 
-        `from_data` [item, parameter] is the share of each estimate that comes from the answers
-        and not from this prior. The spreads follow MacKay (1992).
+        `from_data` is the share of each estimate that comes from the answers and not from this
+        prior. As in MacKay (1992), a variance is the estimates' sum of squares over the sum of
+        those shares. `slopes` says how fast each parameter moves with the scale of the abilities.
         """
-        a, d, g = items.T
+        used = from_data > 0
+
+        def total(values: np.ndarray) -> np.ndarray:
+            return np.bincount(kind, (values * used).sum(axis=0), 3)
+
         # Weighting by the slope leaves the prior with no pull on the scale of the abilities.
-        pull_a, pull_d, _ = (self.precision(items) * self.spread**2).T * a
-        total_a, total_d = (max(pull.sum(), np.abs(pull).sum() / 2) for pull in (pull_a, pull_d))
-        evidence = from_data.sum(axis=0)
-        guessed = from_data[:, 2] > 0
-        shift_g = (g[guessed] - self.centre[2]).sum() + USUAL_CENTRE[2] - self.centre[2]
-        centre = np.array(
-            [
-                (pull_a @ a + 3 * USUAL_CENTRE[0]) / (total_a + 3),
-                (pull_d @ d + USUAL_CENTRE[1]) / (total_d + 1),
-                self.centre[2] + np.clip(shift_g / (evidence[2] + 1), -0.5, 0.5),
-            ]
-        )
-        gaps = items - [a.mean(), d.mean(), centre[2]]
-        squares = (gaps**2 * (from_data > 0)).sum(axis=0)
+        pull = self.precision(rows, kind) * self.spread[kind] ** 2 * slopes
+        weight = np.maximum(total(pull), total(np.abs(pull)) / 2)
+        centre = (total(pull * rows) + CENTRE_WORTH * USUAL_CENTRE) / (weight + CENTRE_WORTH)
+        evidence = total(from_data)
+        # The answers say little of g, so its centre takes a Newton step and not a mean.
+        gap = total(rows - self.centre[G])[G] + USUAL_CENTRE[G] - self.centre[G]
+        centre[G] = self.centre[G] + np.clip(gap / (evidence[G] + 1), -0.5, 0.5)
+        means = total(rows) / np.maximum(total(used), 1)
+        means[G] = centre[G]
+        squares = total((rows - means[kind]) ** 2)
         variance = (squares + WORTH * USUAL_SPREAD**2) / (evidence + WORTH)
-        return ItemPrior(centre, np.sqrt(variance + (USUAL_SPREAD * FEW / len(items)) ** 2))
+        return ItemPrior(centre, np.sqrt(variance + (USUAL_SPREAD * FEW / len(rows)) ** 2))

@@ -1,6 +1,7 @@
-"""The settings and the checks that all EM models share."""
+"""The settings, checks and results that all EM models share."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,31 @@ import pandas as pd
 
 from irtlib.core.answers import Answers
 from irtlib.core.errors import DataError, some, warn
+from irtlib.core.fit import Fit
 from irtlib.core.linkage import warn_if_unlinked
 from irtlib.core.responses import Responses
-from irtlib.em.loop import Climb
+from irtlib.em import loop
+from irtlib.em.acceleration import Accelerated
 from irtlib.reading import read_responses
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class EMFit(Fit):
+    """A fit by EM. ``log_likelihood`` is marginal, and leaves out the item prior."""
+
+    log_likelihood: float
+    n_parameters: int
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion; lower is better."""
+        return 2 * self.n_parameters - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        """Schwarz's criterion, counting the students who answered; lower is better."""
+        students = np.count_nonzero(self.students["n"])
+        return float(np.log(students) * self.n_parameters - 2 * self.log_likelihood)
 
 
 @dataclass(kw_only=True)
@@ -62,28 +84,32 @@ class EMModel:
 
     def _check(self, responses: Responses, answers: Answers, anchored: np.ndarray) -> None:
         """Refuse answers that have no estimate, and warn of groups that share no question."""
-        one_sided = (answers.per_item.min(axis=0) == 0) & ~anchored
+        one_sided = (np.count_nonzero(answers.per_item, axis=0) < 2) & ~anchored
         if self.prior is None and one_sided.any():
             raise DataError(
-                f"The questions {some(responses.question_ids[one_sided], 20)} lack either a right "
-                "or a wrong answer, so they have no maximum likelihood estimate. Leave them out, "
-                "or use the default prior."
+                f"The questions {some(responses.question_ids[one_sided], 20)} lack two different "
+                "scores, so they have no maximum likelihood estimate. Leave them out, or use the "
+                "default prior."
             )
         if 2 * answers.per_student[answers.per_student > 0].min() <= answers.n_items:
             warn_if_unlinked(responses, anchored)  # else any two students share a question
 
-    def _outcome(self, climb: Climb) -> dict[str, Any]:
-        """The fields of a fit that say how the climb went."""
-        if not climb.converged:
+    def _run(self, problem: loop.Problem, x: np.ndarray, rounds: int) -> loop.Run:
+        step = partial(loop.em_step, problem)
+        return loop.run(Accelerated(step) if self.accelerate else step, x, rounds, self.tolerance)
+
+    def _outcome(self, run: loop.Run) -> dict[str, Any]:
+        """The fields of a fit that say how the run went."""
+        if not run.converged:
             remedy = "Raise max_iterations="
             if self.prior is None:
                 remedy = "With no prior there may be no maximum: use one, or raise max_iterations="
-            warn(f"EM did not converge in {len(climb.history) - 1} iterations. {remedy}.")
-        iterations = pd.RangeIndex(len(climb.history), name="iteration")
+            warn(f"EM did not converge in {len(run.history) - 1} iterations. {remedy}.")
+        iterations = pd.RangeIndex(len(run.history), name="iteration")
         return {
             "model": type(self).__name__,
-            "history": pd.Series(np.array(climb.history), iterations, name="objective"),
-            "converged": bool(climb.converged),
+            "history": pd.Series(np.array(run.history), iterations, name="objective"),
+            "converged": bool(run.converged),
         }
 
 

@@ -1,7 +1,7 @@
-"""Standard errors of logistic items, from the observed information.
+"""Standard errors of items, from the observed information.
 
 By Louis (1982), that is the information the items would have if abilities were known, less the
-posterior variance of each student's score. See "Calibrating a real test".
+posterior variance of the gradient of each student's log P. See "Calibrating a real test".
 """
 
 from collections.abc import Iterator
@@ -12,116 +12,120 @@ import numpy as np
 
 from irtlib.banks.scoring import Normal, normalize
 from irtlib.core.answers import Block
-from irtlib.core.parallel import map_parts, slices
-from irtlib.em.curves import Curves, guessing, symmetric
-from irtlib.em.logistic import SPREAD_WORTH, LogisticProblem
-from irtlib.em.loop import Expected
+from irtlib.core.parallel import map_parts
+from irtlib.em.ability_steps import AbilityProblem
+from irtlib.em.link import link_prior
+from irtlib.em.newton import derivatives, inverse_among, log_p_gradient
 
 FULL_BUDGET = 2e9  # parameters^2 x (students + parameters), past which the full matrix is too dear
 
 
-def item_covariance(problem: LogisticProblem, last: Expected) -> np.ndarray:
-    """The covariance of each item's (a, d, g), as an array [item, 3, 3]."""
-    answers, free = problem.answers, problem.free
-    size = answers.n_items * (free.stop - free.start)
+def item_covariance(problem: AbilityProblem, x: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The covariance of each item's row followed by the link, as [item, parameter, parameter]."""
+    answers, size = problem.answers, np.count_nonzero(_moving(problem))
     # On a long test that everyone took, the cheap form is within a few per cent.
     budget = FULL_BUDGET / 20 if answers.complete and answers.n_items >= 40 else FULL_BUDGET
-    full = size**2 * (answers.n_students + size) <= budget
-    covariance = np.zeros((answers.n_items, 3, 3))
-    try:
-        covariance[:, free, free] = (_in_full if full else _item_by_item)(problem, last)
-    except np.linalg.LinAlgError:  # not at a strict maximum
-        has_prior = problem.prior is not None
-        covariance[:, free, free] = _item_by_item(problem, last) if has_prior else np.nan
-    covariance[problem.anchored] = 0
-    return covariance
+    if size**2 * (answers.n_students + size) <= budget:
+        try:
+            return _in_full(problem, x, counts)
+        except np.linalg.LinAlgError:  # not at a strict maximum
+            if problem.prior is None:
+                return np.nan * _item_by_item(problem, x, counts)
+    return _item_by_item(problem, x, counts)
 
 
-def _complete(items: np.ndarray, counts: np.ndarray, thetas: np.ndarray) -> np.ndarray:
-    """Minus the Hessian of Q, for each item."""
-    curves = Curves.of(items, thetas)
-    p, by_z, by_g = curves
-    total = counts[0] + counts[1]
-    information = curves.outer(total * p * (1 - p), thetas)
-    if by_z is None or by_g is None:
-        return information
-    bends = (by_z * (1 - by_z), by_z * (guessing(items)[:, None] - by_g), by_g * (1 - by_g))
-    return information - symmetric(thetas, *((counts[1] - total * p) * bend for bend in bends))
+def _moving(problem: AbilityProblem) -> np.ndarray:
+    """Which of the rows' parameters are free or follow the link."""
+    return problem.parameters.free | problem.parameters.tied.any(axis=0)
 
 
-def _scores(items: np.ndarray, thetas: np.ndarray) -> np.ndarray:
-    """The complete-data score of each answer, as [wrong or right, parameter, item, node]."""
-    p, by_z, by_g = Curves.of(items, thetas)
-    by_z, by_g = (np.ones_like(p), np.zeros_like(p)) if by_z is None else (by_z, by_g)
-    return np.array([-p, 1 - p])[:, None] * np.array([thetas * by_z, by_z, by_g])
+def _complete(
+    problem: AbilityProblem, rows: np.ndarray, counts: np.ndarray, j: slice
+) -> np.ndarray:
+    """Minus the Hessian of Q, for the items j."""
+    parameters, nodes = problem.parameters, problem.nodes
+    gradient, information = derivatives(parameters, rows[j], counts[:, j], nodes, j)
+    if parameters.family == "partial_credit" and not parameters.guessing:
+        return information  # the Hessian does not depend on the answers, so it equals its mean
+    nudges = 1e-7 * np.eye(rows.shape[1])
+    nudged = [derivatives(parameters, rows[j] + h, counts[:, j], nodes, j)[0] for h in nudges]
+    hessian = np.stack([gradient - other for other in nudged], axis=1) / 1e-7
+    return (hessian + hessian.mT) / 2
 
 
-def _in_full(problem: LogisticProblem, last: Expected, degrees: int = 3) -> np.ndarray:
-    """Invert the whole observed information matrix, with the ability distribution if fitted.
+def _gradients(problem: AbilityProblem, rows: np.ndarray, j: slice) -> np.ndarray:
+    """The gradient of log P for the items j, as [parameter, score, item, node]."""
+    curve = problem.parameters.curve(rows[j], problem.nodes, j)
+    return log_p_gradient(curve, problem.parameters.sizes[:, j], problem.nodes)
 
-    The variance of the scores is a series, cut off after `degrees` terms. If the last of them
+
+def _in_full(
+    problem: AbilityProblem, x: np.ndarray, counts: np.ndarray, degrees: int = 3
+) -> np.ndarray:
+    """Invert the whole observed information matrix.
+
+    The variance of the gradients is a series, cut off after `degrees` terms. If the last of them
     still matters, start again with twice as many.
     """
-    answers, free, z = problem.answers, problem.free, problem.z
-    items, thetas = problem.unpack(last.x)[0], problem.thetas(last.x)
-    scores = _scores(items, thetas)[:, free]
-    width, n_items = scores.shape[1:3]
-    size = width * n_items
-    information = np.zeros((size + 2, size + 2))  # the last two are the mean / SD and the log SD
-    index = np.arange(size).reshape(width, n_items).T  # the row of each [item, parameter]
-    blocks = index[:, :, None], index[:, None, :]
-    information[blocks] = _complete(items, last.counts, thetas)[:, free, free]
-    n, first, second = last.students @ z[:, None] ** [0, 1, 2]
-    information[size:, size:] = [[n, 2 * first], [2 * first, 2 * second]]
+    parameters, everything = problem.parameters, slice(None)
+    rows, link = parameters.unpack(x)
+    item, column = np.nonzero(_moving(problem))
+    complete = _complete(problem, rows, counts, everything)[item[:, None], column[:, None], column]
+    gradients = _gradients(problem, rows, everything)[column, :, item]
+    missing, last_term = _missing(problem, x, gradients, item, degrees)
+    information = complete * (item[:, None] == item) - missing
 
-    def missing(block: Block, log_joint: np.ndarray) -> np.ndarray:
-        """The posterior covariance of the scores, summed over a block's students."""
-        nodes = z[:: block.stride]
+    # `basis` takes what is fitted, the free parameters and the link, to all that moves.
+    free = parameters.free[item, column]
+    basis = np.hstack([np.eye(len(item))[:, free], parameters.tied[:, item, column].T])
+    fitted = np.append(np.ones(free.sum(), bool), parameters.linked)
+    information, last_term = basis.T @ information @ basis, basis.T @ last_term @ basis
+    if problem.prior is not None:
+        information[:-2, :-2] += _prior_information(problem, rows)
+        information[-2:, -2:] += np.diag(link_prior(link)[2])
+    kept = np.ix_(fitted, fitted)
+    np.linalg.cholesky(information[kept])  # raises unless this is a maximum
+    covariance = np.zeros((len(fitted) + 1,) * 2)  # the last row, of zeros, is for what is fixed
+    covariance[kept] = inverse = np.linalg.inv(information[kept])
+    last_effect = np.vecdot(inverse @ last_term[kept], inverse)
+    if degrees < 24 and (last_effect > 0.03 * inverse.diagonal()).any():
+        return _in_full(problem, x, counts, 2 * degrees)
+
+    place = np.full((len(rows), rows.shape[1] + 2), -1)
+    place[:, :-2][parameters.free], place[:, -2:] = np.arange(free.sum()), free.sum() + np.arange(2)
+    return _with_ties(problem, covariance[place[:, :, None], place[:, None, :]])
+
+
+def _missing(
+    problem: AbilityProblem, x: np.ndarray, gradients: np.ndarray, item: np.ndarray, degrees: int
+) -> np.ndarray:
+    """The posterior covariance of the students' gradients, summed: all terms, and the last alone.
+
+    `gradients` is [parameter, score, node], and `item` says whose each parameter is.
+    """
+    answers = problem.answers
+
+    def in_block(block: Block, log_joint: np.ndarray) -> np.ndarray:
+        nodes = problem.nodes[:: block.stride]
         posterior, _ = normalize(log_joint + Normal().log_weights(nodes))
-        posterior[answers.per_student[block.students] == 0] = 0
         matrix = block.matrix if isinstance(block.matrix, np.ndarray) else block.matrix.toarray()
-        right = np.ascontiguousarray(matrix[:, -n_items:].T)
-        asked = None if answers.complete else right + matrix[:, :n_items].T
-        if_wrong, if_right = scores[..., :: block.stride].reshape(2, size, -1)
-        total = np.zeros((2, *information.shape))  # all terms, and the last alone
-        terms = np.empty((size + 2, len(posterior)))
+        given = answers.unfold(matrix.T)[:, item]  # [score, parameter, student]
+        by_score = gradients[..., :: block.stride].swapaxes(0, 1)
+        total = np.zeros((2, len(item), len(item)))
         for weights in islice(_polynomial_weights(posterior, nodes), degrees):
-            on_items = terms[:size].reshape(width, n_items, -1)
-            np.matmul(if_right - if_wrong, weights, out=terms[:size])
-            on_items *= right
-            base = (if_wrong @ weights).reshape(on_items.shape)
-            on_items += base if asked is None else base * asked
-            terms[size:] = [nodes, nodes**2] @ weights
+            terms = np.einsum("spi,spi->pi", by_score @ weights, given)
             total[1] = terms @ terms.T
             total[0] += total[1]
         return total
 
-    parts = answers.map(missing, problem.log_table(last.x), problem.strides)
-    all_terms, last_term = reduce(np.add, parts)
-    information -= all_terms
-    if problem.prior is not None:
-        from_prior = problem.prior.cautious().precision(items)[:, free]
-        for rows, precision in zip(index.T, from_prior.T, strict=True):
-            # The centre was learned from these items, so it cannot pin down what they share.
-            shared = np.outer(precision, precision) / (precision.sum() + precision.mean())
-            information[np.ix_(rows, rows)] += np.diag(precision) - shared
-        information[-1, -1] += 2 * SPREAD_WORTH
-    fitted = np.append(np.tile(~problem.anchored, width), [problem.fits_mean, problem.fits_sd])
-    kept = np.ix_(fitted, fitted)
-    np.linalg.cholesky(information[kept])  # raises unless this is a maximum
-    covariance = np.zeros_like(information)
-    covariance[kept] = np.linalg.inv(information[kept])
-    last_effect = np.vecdot(covariance @ last_term, covariance)
-    if degrees < 24 and (last_effect > 0.03 * covariance.diagonal()).any():
-        return _in_full(problem, last, 2 * degrees)
-    return covariance[blocks]
+    return reduce(np.add, answers.map(in_block, problem.log_table(x), problem.strides))
 
 
 def _polynomial_weights(posterior: np.ndarray, nodes: np.ndarray) -> Iterator[np.ndarray]:
     """Yield posterior x polynomial [node, student], for each posterior's orthonormal polynomials.
 
-    A function's variance is the sum of its squared coefficients on them. Scores are smooth,
-    so a few terms give it.
+    If p_1, p_2, ... are orthonormal under a posterior and orthogonal to 1, then
+    Var f = (E f p_1)^2 + (E f p_2)^2 + ... Gradients are smooth, so a few terms give it.
     """
     root = np.sqrt(np.ascontiguousarray(posterior.T))
     basis = [root]  # each is sqrt(posterior) x polynomial
@@ -134,44 +138,75 @@ def _polynomial_weights(posterior: np.ndarray, nodes: np.ndarray) -> Iterator[np
         yield root * following
 
 
-def _item_by_item(problem: LogisticProblem, last: Expected) -> np.ndarray:
+def _prior_information(problem: AbilityProblem, rows: np.ndarray) -> np.ndarray:
+    """The prior's curvature among the free parameters.
+
+    Its centre was learned from these items, so it cannot pin down what they share: integrating
+    the centre out of precisions p leaves diag(p) - p p' / (sum of p, and of one item more).
+    """
+    parameters = problem.parameters
+    precision = _prior_precision(problem, rows) * parameters.exists
+    total = np.bincount(parameters.kind, precision.sum(axis=0)) * (1 + 1 / len(rows))
+    kind, p = parameters.kind[np.nonzero(parameters.free)[1]], precision[parameters.free]
+    return np.diag(p) - np.outer(p, p / total[kind]) * (kind[:, None] == kind)
+
+
+def _prior_precision(problem: AbilityProblem, rows: np.ndarray) -> np.ndarray:
+    if problem.prior is None:
+        return np.zeros_like(rows)
+    return problem.prior.cautious().precision(rows, problem.parameters.kind)
+
+
+def _item_by_item(problem: AbilityProblem, x: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Invert each item's own block, then add the error that all items share.
 
     That shared error is in the origin and the unit of the scale, which rest on a finite number
     of students. The cost grows with the number of answers, not with the cube of the items.
     """
-    answers, free, z = problem.answers, problem.free, problem.z
-    (items, (mean, sd)), thetas = problem.unpack(last.x), problem.thetas(last.x)
+    parameters, nodes = problem.parameters, problem.nodes
+    rows, link = parameters.unpack(x)
+    width = rows.shape[1]
 
     def posterior_variance(posterior: np.ndarray, stride: int) -> np.ndarray:
-        return posterior @ z[::stride] ** 2 - (posterior @ z[::stride]) ** 2
+        return posterior @ nodes[::stride] ** 2 - (posterior @ nodes[::stride]) ** 2
 
-    blurred = problem.e_step(last.x, worth=posterior_variance).counts
+    blurred = problem.e_step(x, worth=posterior_variance).counts
 
-    def own_information(rows: slice) -> np.ndarray:
-        # The variance of a smooth score is about that of z times its squared slope in z.
-        slopes = np.gradient(_scores(items[rows], thetas)[:, free], z[1] - z[0], axis=-1)
-        missing = np.einsum("ypjk,yqjk->jpq", slopes * blurred[:, None, rows], slopes)
-        complete = _complete(items[rows], last.counts[:, rows], thetas)
-        return complete[:, free, free] - missing
+    def own_information(j: slice) -> np.ndarray:
+        # Var f(theta) is about f'(theta)^2 Var theta, for a smooth f.
+        slopes = np.gradient(_gradients(problem, rows, j), nodes[1] - nodes[0], axis=-1)
+        missing = np.einsum("psjk,qsjk->jpq", slopes * blurred[:, j], slopes)
+        return _complete(problem, rows, counts, j) - missing
 
-    parts = slices(0, len(items), 2**14 // len(z))
-    values, axes = np.linalg.eigh(np.concatenate(list(map_parts(own_information, parts))))
-    information = axes * np.maximum(values, 1e-9)[:, None] @ axes.mT  # now positive definite
-    precision = information.copy()
-    if problem.prior is not None:
-        from_prior = problem.prior.cautious().precision(items)[:, free]
-        precision += from_prior[:, :, None] * np.eye(from_prior.shape[1])
-    covariance = np.linalg.inv(precision)
+    information = np.concatenate(list(map_parts(own_information, problem.item_blocks())))
+    counted = np.where(parameters.anchors.found[:, None], _moving(problem), parameters.free)
+    values, axes = np.linalg.eigh(information * counted[:, :, None] * counted[:, None, :])
+    own = axes * np.maximum(values, 1e-9)[:, None] @ axes.mT  # now positive definite
+    covariance = np.zeros((len(rows), width + 2, width + 2))
+    precision = own + _prior_precision(problem, rows)[:, :, None] * np.eye(width)
+    covariance[:, :-2, :-2] = inverse_among(precision, parameters.free)
+    if parameters.linked.any():
+        of_tied = np.where(parameters.anchors.found[:, None, None], own, information)
+        on_link = np.einsum("ljp,jpq,mjq->lm", parameters.tied, of_tied, parameters.tied)
+        on_link += np.diag(link_prior(link)[2] if problem.prior is not None else [1e-9, 1e-9])
+        covariance[:, -2:, -2:] = inverse_among(on_link[None], parameters.linked[None])
+    covariance = _with_ties(problem, covariance)
 
-    # How (a, d, g) move with the scale, and the information that one student gives about that.
-    a, zero = items[:, 0], np.zeros(len(items))
-    origin = (np.column_stack([zero, a * sd, zero]), 1)
-    unit = (np.column_stack([a, -a * mean, zero]), 2)
-    for direction, information_per_student in [origin, unit] if problem.fits_slopes else [origin]:
-        along = direction[:, free]
-        variance = 1 / (information_per_student * np.count_nonzero(answers.per_student))
-        if (fixed := problem.anchored).any():  # then the anchors carry the scale, not the students
-            variance = 1 / np.einsum("jp,jpq,jq", along[fixed], information[fixed], along[fixed])
-        covariance += variance * along[:, :, None] * along[:, None, :]
+    # n students hold the information n about the origin of their scale, and 2n about its unit.
+    n = np.count_nonzero(problem.answers.per_student)
+    of_link = np.diag(parameters.linked * link[1])
+    for move, link_move, held in zip(
+        parameters.scale_moves(rows), of_link, [n, 2 * n], strict=True
+    ):
+        along = np.column_stack([move, np.tile(link_move, (len(rows), 1))])
+        covariance += along[:, :, None] * along[:, None, :] / held
     return covariance
+
+
+def _with_ties(problem: AbilityProblem, covariance: np.ndarray) -> np.ndarray:
+    """Let the parameters that follow the link share its error."""
+    if not problem.parameters.linked.any():
+        return covariance
+    follow = np.tile(np.eye(covariance.shape[1]), (len(covariance), 1, 1))
+    follow[:, :-2, -2:] = np.moveaxis(problem.parameters.tied, 0, -1)
+    return follow @ covariance @ follow.mT

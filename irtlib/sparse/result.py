@@ -87,7 +87,7 @@ def _flags(items: pd.DataFrame, item: Normals, n_right: np.ndarray) -> np.ndarra
     a, b, n = (items[column].to_numpy() for column in "abn")
     pull = item.var[: len(a), 1] / item.var[-1, 1]
     pull[pull > 0.5] = 0
-    return item_flags((a - pull * a.mean()) / (1 - pull), b, n, n_right)
+    return item_flags((a - pull * a.mean()) / (1 - pull), b, n, n_right, n - n_right)
 
 
 def make_fit(

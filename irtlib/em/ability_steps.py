@@ -1,0 +1,150 @@
+"""Bock and Aitkin's (1981) E- and M-steps for the models of one ability."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from irtlib.banks.bank import TABLE_BLOCK, tabulate
+from irtlib.banks.scoring import Normal, ability_grid
+from irtlib.core.answers import Answers
+from irtlib.core.parallel import map_parts, slices
+from irtlib.em import loop
+from irtlib.em.item_prior import ItemPrior
+from irtlib.em.link import link_prior, link_step
+from irtlib.em.newton import Improved, newton_step
+from irtlib.em.parameters import Parameters
+
+
+@dataclass
+class AbilityProblem:
+    """Items, to be fitted to answers by students from N(0, 1). `parameters` lays out x."""
+
+    answers: Answers
+    parameters: Parameters
+    prior: ItemPrior | None
+    plain: bool  # exact M-steps and no rescaling, as in the textbook
+
+    def e_step(self, x: np.ndarray, worth: Callable | None = None) -> loop.Expected:
+        log_prior = Normal().log_weights(self.nodes)
+        return loop.e_step(self.answers, self.log_table(x), log_prior, self.strides, worth)
+
+    def m_step(self, x: np.ndarray, expected: loop.Expected) -> np.ndarray:
+        better, found = self._improve(x, expected)  # one Newton step gains nearly as much as many
+        if not self.plain:
+            return self.parameters.rescaled(better, *self._expansion(x, found.gradient))
+        for _ in range(50):
+            x, better = better, self._improve(better, expected)[0]
+            if np.abs(better - x).max() < 1e-10:
+                break
+        return better
+
+    def log_prior(self, x: np.ndarray) -> float:
+        if self.prior is None:
+            return 0.0
+        rows, link = self.parameters.unpack(x)
+        on_items = self.prior.log_density(rows, self.parameters.kind)[self.parameters.free].sum()
+        return on_items + link_prior(link)[0] @ self.parameters.linked
+
+    def log_table(self, x: np.ndarray) -> np.ndarray:
+        rows = self.parameters.unpack(x)[0]
+        shape = (self.answers.n_scores, len(rows), len(self.nodes))
+        return tabulate(lambda j: self.parameters.curve(rows[j], self.nodes, j).log_p, shape)
+
+    def lay_grid(self, x: np.ndarray) -> None:
+        self.nodes, self.strides, self.resolved = self._grid(x)
+
+    def outgrew_grid(self, x: np.ndarray) -> bool:
+        return len(self._grid(x)[0]) > 1.2 * len(self.nodes)
+
+    def item_blocks(self) -> list[slice]:
+        """Runs of items whose derivatives fit in the processor's cache."""
+        return slices(
+            0, self.answers.n_items, TABLE_BLOCK // len(self.nodes) // self.answers.n_scores
+        )
+
+    def warm_up(self, x: np.ndarray) -> np.ndarray:
+        """A few rounds that learn the prior and find out how fine the grid must be."""
+        for _ in range(40):
+            self.lay_grid(x)
+            expected = self.e_step(x)
+            better, found = self._improve(x, expected)
+            mean, square = (
+                expected.students @ self.nodes[:, None] ** [1, 2] / expected.students.sum()
+            )
+            better = self.parameters.rescaled(better, mean, np.sqrt(max(square - mean**2, 0.01)))
+            change = np.sqrt(np.sum((better - x) ** 2) / (3 * self.answers.n_items)) / 2
+            x = better
+            if (old := self.prior) is not None:
+                self.prior = self._learn(old, self.parameters.unpack(x)[0], found)
+                change = max(change, np.abs(np.subtract(self.prior, old) / old.spread).max())
+            if change < 0.02:
+                break
+        return x
+
+    def _grid(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+        """The nodes, each block's stride, and whether the nodes resolve every posterior."""
+        items = self.parameters.items(self.parameters.unpack(x)[0])
+        information = self.answers.longest(items.peak_information())
+        # A coarse grid moves the items far less than the prior does, since its errors average
+        # out over the students. Without a prior, aim at the exact maximum.
+        width, reach = (1.3, 6.0) if self.prior is None else (1.9, 5.2)
+        # Nor need abilities be placed more finely than so many students can place an item.
+        finest = (
+            0.05 if self.prior is None else np.clip(1.5 / self.answers.n.max() ** 0.5, 0.05, 0.2)
+        )
+        nodes, strides = ability_grid(Normal(), information, width, (reach, reach), finest)
+        return nodes, strides, finest**2 * (1 + information.max()) < width**2
+
+    def _improve(self, x: np.ndarray, expected: loop.Expected) -> tuple[np.ndarray, Improved]:
+        """A Newton step for every item, and then one for the link."""
+        parameters, nodes, counts = self.parameters, self.nodes, expected.counts
+        rows, link = parameters.unpack(x)
+
+        def step(j: slice) -> Improved:
+            return newton_step(parameters, rows[j], counts[:, j], nodes, self.prior, np.r_[j])
+
+        found = Improved(*np.concatenate(list(map_parts(step, self.item_blocks())), axis=1))
+        better = parameters.pack(found.rows, link)
+        if parameters.linked.any():
+            better = link_step(parameters, better, counts, nodes, self.prior is not None)
+        return better, found
+
+    def _expansion(self, x: np.ndarray, gradient: np.ndarray) -> tuple[float, float]:
+        """The mean and SD that the students seem to have, where the model says 0 and 1.
+
+        Fitting those two anyway, and moving them into the items, is parameter expansion (Liu,
+        Rubin and Wu, 1998). It takes in one step what plain EM does most slowly. Here it is a
+        Newton step along a shift and a stretch of the scale, about which n students hold the
+        information n and 2n, so it vanishes at the objective's very maximum.
+        """
+        if not self.resolved:  # each student sits on one node, and the gradient says little
+            return 0, 1
+        parameters = self.parameters
+        rows, link = parameters.unpack(x)
+        moves = parameters.scale_moves(rows).reshape(2, -1)
+        pull = moves @ gradient.ravel()
+        information = np.count_nonzero(self.answers.per_student) * np.array([1.0, 2.0])
+        if self.prior is not None:
+            precision = self.prior.precision(rows, parameters.kind) * parameters.free
+            _, link_gradient, link_precision = link_prior(link) * parameters.linked
+            pull += link[1] * link_gradient
+            information += moves**2 @ precision.ravel() + link[1] ** 2 * link_precision
+        shift, stretch = (pull / information).clip(-0.5, 0.5)
+        return shift, 1 + stretch
+
+    def _learn(self, prior: ItemPrior, rows: np.ndarray, found: Improved) -> ItemPrior:
+        """A better prior, from the items and the share of each that its answers fix."""
+        parameters, lengths = self.parameters, self.answers.per_student
+        moves = parameters.scale_moves(rows)
+        # A slope is learned only from the part of ability that a student's other answers reveal.
+        others = lengths @ lengths / lengths.sum() - 1  # in the record of a typical answer
+        revealed = others * np.vdot(moves[0] ** 2, found.information) / lengths.sum()
+        from_data = found.from_data.copy()
+        share = from_data[:, 0] * revealed / (1 + revealed)
+        from_data[:, 0] = share / (share + 1 - from_data[:, 0] + 1e-12)
+        anchored = parameters.anchors.found  # the prior learns from their a and d, but not their g
+        from_data[anchored, : len(parameters.points)] = parameters.exists[
+            anchored, : len(parameters.points)
+        ]
+        return prior.learn(rows, parameters.kind, from_data, moves.sum(axis=0))

@@ -1,0 +1,123 @@
+"""From where EM ended to the tables of a fit: estimates, errors, flags and the learned prior."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irtlib.banks.items import Items, point_columns, step_columns
+from irtlib.banks.scoring import posterior_summary
+from irtlib.core.responses import Responses
+from irtlib.em.ability_flags import ability_flags
+from irtlib.em.ability_steps import AbilityProblem
+from irtlib.em.item_prior import ItemPrior
+from irtlib.em.loop import Step
+from irtlib.em.parameters import Parameters
+from irtlib.em.score_levels import padded
+from irtlib.em.standard_errors import item_covariance
+
+# Made once: on a short test, even making an Index shows in the time of a fit.
+PARAMETERS, PRIOR_COLUMNS = pd.Index(["a", "d", "logit_c"]), pd.Index(ItemPrior._fields)
+
+
+def fit_tables(problem: AbilityProblem, last: Step, responses: Responses) -> dict[str, Any]:
+    """The fields of a LogisticFit, on the scale of the known items if there are any."""
+    answers, parameters, counts = problem.answers, problem.parameters, last.expected.counts
+    abilities = parameters.abilities(parameters.unpack(last.x)[1])
+    rows, covariance = _on_reported_scale(
+        parameters, last.x, item_covariance(problem, last.x, counts)
+    )
+    columns, items = _item_columns(parameters, rows, covariance)
+    theta, se, log_marginal = posterior_summary(answers, items, abilities)
+    students = {"theta": theta, "se": se, "n": answers.per_student}
+    reliability = 1 - np.average(se**2, weights=answers.per_student) / abilities.sd**2
+    columns |= {"n": answers.n, "flag": ability_flags(problem, last.x, counts, reliability)}
+    if parameters.linked.any():
+        columns |= {"prior_mean": abilities.mean, "prior_sd": abilities.sd}
+    if responses.out_of is not None or len(parameters.points) > 2:
+        columns |= point_columns(parameters.points, parameters.family)
+    return {
+        "items": pd.DataFrame(columns, index=responses.question_ids, copy=False),
+        "students": pd.DataFrame(students, index=responses.student_ids, copy=False),
+        "log_likelihood": float(log_marginal.sum()),
+        "n_parameters": int(parameters.free.sum() + parameters.linked.sum()),
+        "item_prior": _prior_table(problem, last.x),
+        "covariance": covariance[:, :2, :2],
+    }
+
+
+def _on_reported_scale(
+    parameters: Parameters, x: np.ndarray, covariance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and their covariance, which by the delta method takes in the link's error.
+
+    Where abilities have the mean m and the SD s, a slope is a / s and an intercept d - a m / s.
+    """
+    rows, link = parameters.unpack(x)
+    if not parameters.linked.any():
+        return rows, covariance[:, :-2, :-2]
+    mean, sd = parameters.abilities(link)
+    reported = parameters.unpack(parameters.rescaled(x, -mean / sd, 1 / sd))[0]
+    shift, stretch = parameters.scale_moves(np.ones_like(rows))  # for a slope of 1
+    by_slope = (stretch - mean * shift) / sd
+    jacobian = np.tile(np.eye(rows.shape[1], rows.shape[1] + 2), (len(rows), 1, 1))
+    jacobian[:, :, 0] = by_slope
+    jacobian[:, :, -2] = -shift * rows[:, :1] / link[1]
+    jacobian[:, :, -1] = -by_slope * rows[:, :1] / link[1]
+    free = parameters.free[:, :, None] & parameters.free[:, None, :]
+    return reported, np.where(free, jacobian @ covariance @ jacobian.mT, 0)
+
+
+def _item_columns(
+    parameters: Parameters, rows: np.ndarray, covariance: np.ndarray
+) -> tuple[dict[str, Any], Items]:
+    """The columns of estimates and errors, and the items exactly as those columns give them."""
+    anchors, points, sizes = parameters.anchors, parameters.points, parameters.sizes
+    slope = np.where(rows[:, 0] == 0, 1e-12, rows[:, 0])
+    d, exists = rows[:, parameters.steps].T, sizes > 0
+
+    def difficulty(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """b = -(sum of d) / (a sum of sizes) over some steps, and its error by the delta method."""
+        size = (weights * sizes).sum(axis=0)
+        size[size == 0] = np.nan
+        b = -(weights * d).sum(axis=0) / (slope * size)
+        gradient = np.zeros_like(rows)
+        gradient[:, 0], gradient[:, parameters.steps] = b, (weights / size).T
+        variance = np.einsum("jp,jpq,jq->j", gradient, covariance, gradient)
+        return b, np.sqrt(variance) / np.abs(slope)
+
+    b, b_se = difficulty(exists)
+    steps, steps_se = b[None].copy(), b_se[None]
+    if len(sizes) > 1:
+        each = [difficulty(exists * one[:, None]) for one in np.eye(len(sizes))]
+        steps, steps_se = np.moveaxis(np.array(each), 1, 0)
+    a, c = np.where(parameters.free[:, 0], slope / parameters.per, 1), parameters.items(rows).c
+    if (fixed := anchors.found).any():  # exactly as they were given, and not through d and g
+        a[fixed], c[fixed], steps[:, fixed] = (
+            anchors.a,
+            anchors.c,
+            padded(anchors.steps, len(steps)),
+        )
+        b = np.where(exists.sum(axis=0) == 1, steps[0], b)
+
+    errors = np.sqrt(covariance.diagonal(0, 1, 2))
+    columns = {"a": a, "b": b, "c": c, **step_columns(steps, points)}
+    columns |= {"a_se": errors[:, 0] / parameters.per, "b_se": b_se}
+    columns |= {"c_se": c * (1 - c) * errors[:, -1], **step_columns(steps_se, points, "_se")}
+    if not c.any():
+        del columns["c"], columns["c_se"]
+    return columns, Items.of(a, steps, c, points, parameters.family)
+
+
+def _prior_table(problem: AbilityProblem, x: np.ndarray) -> pd.DataFrame | None:
+    parameters, prior = problem.parameters, problem.prior
+    if prior is None:
+        return None
+    rows, link = parameters.unpack(x)
+    mean, sd = parameters.abilities(link)
+    fitted = np.bincount(parameters.kind, parameters.free.any(axis=0), 3) > 0
+    to_reported = np.array([[1 / sd, 0, 0], [-mean / sd, 1, 0], [0, 0, 1]])
+    centre = prior.centre if fitted[0] else [rows[:, 0].mean(), *prior.centre[1:]]
+    spread = np.sqrt(to_reported[:, fitted] ** 2 @ prior.spread[fitted] ** 2)
+    table = np.column_stack([to_reported @ centre, spread])
+    return pd.DataFrame(table[fitted], PARAMETERS[fitted], PRIOR_COLUMNS.copy())

@@ -1,0 +1,115 @@
+"""From responses to a fit, for every model of one ability."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from irtlib.banks.bank import scores_of
+from irtlib.banks.curves import Curve, Guessing
+from irtlib.banks.item_bank import ItemBank
+from irtlib.core.answers import Answers
+from irtlib.em import loop
+from irtlib.em.ability_fit import LogisticFit
+from irtlib.em.ability_steps import AbilityProblem
+from irtlib.em.ability_tables import fit_tables
+from irtlib.em.item_prior import ItemPrior
+from irtlib.em.known_items import KnownItems, look_up, require_a_scale
+from irtlib.em.model import EMModel
+from irtlib.em.parameters import Parameters
+from irtlib.em.score_levels import score_levels
+
+RUNAWAY_SLOPE = 30  # without a prior, a slope this steep is on its way to infinity
+
+
+class AbilityModel(EMModel):
+    curve: ClassVar[Callable[..., Curve]]
+    fitted: ClassVar[tuple[str, ...]]  # which of a, d and c each question has of its own
+    family: ClassVar[str] = "partial_credit"  # the name of its curve for points, in a bank's table
+
+    def fit(
+        self, responses: Any, seed: int = 0, anchors: Any = None, start: Any = None
+    ) -> LogisticFit:
+        """Estimate the items, and then each student's ability.
+
+        Parameters
+        ----------
+        responses : Responses, DataFrame or path
+            The answers: right or wrong, or points. Students need not have met the same questions.
+        seed : int
+            Not used: EM draws no random numbers.
+        anchors : ItemBank, LogisticFit, DataFrame or path, optional
+            Items to hold fixed. They set the scale, and the students' mean and SD are fitted.
+        start : ItemBank, DataFrame or path, optional
+            Starting values, in place of those from the proportions right.
+
+        Returns
+        -------
+        :class:`~irtlib.em.LogisticFit`
+
+        Examples
+        --------
+        A simulated class with a mean ability of 1, put on a bank's scale by ten anchors:
+
+        >>> import numpy as np
+        >>> import irtlib
+        >>> bank = irtlib.datasets.simulate_bank(30)
+        >>> truth = np.random.default_rng(1).normal(1, 1, size=2000)
+        >>> answers = irtlib.datasets.simulate_responses(bank, truth)
+        >>> fit = irtlib.TwoPL().fit(answers, anchors=bank.items[:10])
+        >>> round(fit.bank.prior.mean, 1)
+        1.0
+        """
+        anchors, start = _as_bank(anchors), _as_bank(start)
+        responses = self._read(anchors.read(responses) if _has_points(anchors) else responses)
+        known = look_up(anchors, responses, self.family)
+        points = score_levels(responses, known, only_earned=self.prior is None)
+        scored = responses
+        if responses.out_of is not None or len(points) > 2:
+            scores = scores_of(points, responses.question, responses.correct)
+            scored = replace(responses, correct=scores, out_of=None)
+        answers = Answers(scored, n_scores=len(points))
+        if anchors is not None:
+            require_a_scale(known, answers, responses.question_ids)
+        self._check(responses, answers, known.found)
+
+        problem = self._problem(answers, points, known)
+        x = problem.parameters.start(answers, look_up(start, responses, self.family))
+        run = self._climb(problem, x)
+        return LogisticFit(**fit_tables(problem, run.last, responses), **self._outcome(run))
+
+    def _problem(self, answers: Answers, points: np.ndarray, known: KnownItems) -> AbilityProblem:
+        curve = type(self).curve
+        if "c" not in self.fitted and known.c.any():  # an anchor keeps its floor under any model
+
+            def curve(theta: np.ndarray, a: np.ndarray, d: np.ndarray, c: np.ndarray) -> Curve:
+                return Guessing(type(self).curve(theta, a, d), c)
+
+        parameters = Parameters(curve, self.family, self.fitted, points, known)
+        prior = None if self.prior is None else ItemPrior()
+        return AbilityProblem(answers, parameters, prior, plain=not self.accelerate)
+
+    def _climb(self, problem: AbilityProblem, x: np.ndarray) -> loop.Run:
+        """Run EM, and go on from a finer grid whenever the slopes have outgrown it."""
+        if self.accelerate or self.prior is not None:
+            x = problem.warm_up(x)
+        rounds = self.max_iterations
+        while True:
+            problem.lay_grid(x)
+            run = self._run(problem, x, rounds)
+            x, rounds = run.last.x, rounds - len(run.history)
+            if rounds < 1 or not problem.outgrew_grid(x):
+                break
+        slopes = problem.parameters.unpack(x)[0][:, 0][problem.parameters.free[:, 0]]
+        runaway = self.prior is None and (np.abs(slopes) > RUNAWAY_SLOPE).any()
+        return run._replace(converged=False) if runaway else run
+
+
+def _as_bank(given: Any) -> ItemBank | None:
+    bank = getattr(given, "bank", given)  # a fit stands for its bank
+    return bank if bank is None or isinstance(bank, ItemBank) else ItemBank(bank)
+
+
+def _has_points(bank: ItemBank | None) -> bool:
+    return bank is not None and bank.has_points

@@ -135,7 +135,7 @@ class Answers:
             students, matrix, _ = self.blocks[index]
             table = thinned[steps[index]]
             if isinstance(matrix, np.ndarray):
-                matrix = matrix.astype(float)
+                matrix = matrix.astype(table.dtype)
                 log_likelihood = (table.T @ matrix.T).T  # this layout makes sums over states quick
             else:
                 log_likelihood = matrix @ table

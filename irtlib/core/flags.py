@@ -2,11 +2,15 @@
 
 import numpy as np
 
+from irtlib.core.errors import warn
+
 FEW_ANSWERS = 10
 FLAT_SLOPE = 0.3  # per standard deviation of ability
 FLAT_GAP = 0.1
 STEEP_SLOPE = 8
 FAR_DIFFICULTY = 10
+DOUBTFUL_SHARE = 0.25  # slips of a key do not reverse this many questions: a coding does
+IN_DOUBT = "direction in doubt"
 
 
 def count_flags(n: np.ndarray, n_right: np.ndarray, n_wrong: np.ndarray) -> dict[str, np.ndarray]:
@@ -26,8 +30,18 @@ def item_flags(
     negative = a < -FLAT_SLOPE / 2
     flat = ~negative & ((a < FLAT_SLOPE) | ((np.abs(b) > FAR_DIFFICULTY) & (a < 1)))
     steep = a > max(STEEP_SLOPE, 4 * np.median(a))
+    # The answers fit as well with the scale reversed, so only the majority sets its direction.
+    in_doubt = negative.sum() >= max(2, DOUBTFUL_SHARE * np.count_nonzero(~flat))
+    if in_doubt:
+        warn(
+            f"The direction of the scale is in doubt: {negative.sum():,} questions run against the "
+            f"other {np.count_nonzero(~flat & ~negative):,}, and the answers cannot say which set "
+            "is scored backwards. If it is the larger, the best students have the lowest "
+            "abilities. The sign of a tells the sets apart: check the key of both."
+        )
     slopes = {
-        "negatively discriminating": negative,
+        IN_DOUBT: np.full(len(a), in_doubt),
+        "negatively discriminating": negative & ~in_doubt,
         "barely discriminating": flat,
         "suspiciously steep": steep,
     }

@@ -9,6 +9,7 @@ from irtlib.banks.bank import TABLE_BLOCK, tabulate
 from irtlib.banks.scoring import Normal, ability_grid
 from irtlib.core.answers import Answers
 from irtlib.core.parallel import map_parts, slices
+from irtlib.core.progress import progress_bar
 from irtlib.em import loop
 from irtlib.em.item_prior import ItemPrior
 from irtlib.em.link import link_prior, link_step
@@ -65,7 +66,7 @@ class AbilityProblem:
 
     def warm_up(self, x: np.ndarray) -> np.ndarray:
         """A few rounds that learn the prior and find out how fine the grid must be."""
-        for _ in range(40):
+        for _ in progress_bar(iter(range(40)), "Warming up"):
             self.lay_grid(x)
             expected = self.e_step(x)
             better, found = self._improve(x, expected)

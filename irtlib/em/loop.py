@@ -7,6 +7,7 @@ import numpy as np
 
 from irtlib.banks.scoring import normalize
 from irtlib.core.answers import Answers, Block
+from irtlib.core.progress import progress_bar
 
 SLOWEST_RATE = 0.999  # assumed until two moves have shown the rate, and whenever a move grows
 
@@ -56,7 +57,7 @@ def em_step(problem: Problem, x: np.ndarray) -> Step:
 def run(step: Callable[[np.ndarray], Step], x: np.ndarray, rounds: int, tolerance: float) -> Run:
     """Repeat a step until x is within about `tolerance` of its limit."""
     history, last_move = [], 0.0
-    for _ in range(rounds + 1):
+    for _ in progress_bar(iter(range(rounds + 1)), "EM"):
         now = step(x)
         history.append(now.objective)
         move = np.abs(now.target - now.x).max()
@@ -84,7 +85,7 @@ def e_step(
         posterior, log_marginal = normalize(log_joint)
         if worth is not None:
             posterior *= worth(posterior, block.stride)[:, None]
-        took_part = np.minimum(answers.per_student[block.students], 1.0)
+        took_part = (answers.per_student[block.students] > 0).astype(posterior.dtype)
         counts = block.matrix.T @ posterior
         return block.stride, took_part @ log_marginal, counts, took_part @ posterior
 

@@ -238,3 +238,14 @@ def test_rasch_flags_a_flat_question_in_a_short_test():
     chance[:, 0] = 0.8
     flags = irtlib.Rasch().fit(rng.random((1000, 6)) < chance).items.flag
     assert list(flags.str.contains("discriminating")) == [True, *[False] * 5]
+
+
+@pytest.mark.parametrize("reversed_questions", [6, 8, 12, 14])
+@pytest.mark.parametrize("model", MODELS)
+def test_many_reversed_questions_put_the_direction_in_doubt(simulate, model, reversed_questions):
+    wide, _, _ = simulate(1000, 20)
+    wide.iloc[:, :reversed_questions] = 1 - wide.iloc[:, :reversed_questions]
+    with pytest.warns(irtlib.IrtWarning, match="direction of the scale is in doubt"):
+        flags = model().fit(wide).items.flag
+    assert flags.str.startswith("direction in doubt").all()
+    assert not flags.str.contains("negatively").any()

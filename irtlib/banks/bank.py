@@ -8,6 +8,7 @@ counts, information, item fit and adaptive tests are all products with this tabl
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -149,7 +150,8 @@ def scores_of(worth: np.ndarray, items: np.ndarray, points: np.ndarray) -> np.nd
 def at_scores(table: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Pick from a table [score, ...] by scores that broadcast against its other axes."""
     if scores.dtype.kind == "f":
-        return sum(np.maximum(1 - np.abs(scores - k), 0) * row for k, row in enumerate(table))
+        parts = (np.maximum(1 - np.abs(scores - k), 0) * row for k, row in enumerate(table))
+        return reduce(np.add, parts)
     picked = table[0]
     for k in range(1, len(table)):
         picked = np.where(scores == k, table[k], picked)

@@ -2,7 +2,8 @@
 
 An ability estimated from all answers has already seen the answer that it is to predict, so a
 chi-square on it rejects sound questions. With that answer left out, the answers to a question
-are independent Bernoulli draws with known probabilities, and the usual theory applies.
+are independent draws with known means and variances, and the usual theory applies. An answer
+counts as its share of the points: 0 or 1, if it is right or wrong.
 """
 
 from itertools import pairwise
@@ -12,12 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from irtlib.banks.bank import Bank
-from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.bank import Bank, at_scores
 from irtlib.checks.classical import ratio
 from irtlib.checks.states import States
-from irtlib.core.responses import Responses
-from irtlib.reading import read_responses
 
 MOST_GROUPS = 10
 LEAST_VARIANCE = 5  # of a group's number right, for it to be close to normal
@@ -26,41 +24,47 @@ BLOCK_CELLS = 250_000
 LEVELS = 2**20  # students whose positions agree this finely are tied, and share a group
 
 
-def leave_one_out(states: States, data: Responses) -> tuple[np.ndarray, np.ndarray]:
-    """P(correct) and the student's position, for each answer, given their other answers only.
+def leave_one_out(states: States) -> np.ndarray:
+    """For each answer, given only the student's others: its mean, its variance and their position.
 
-    The position is the EAP ability, or for a diagnostic bank the probability itself.
+    The position is the EAP ability, or for a diagnostic bank the mean itself.
     """
-    n_questions, n_states = states.table.shape
-    likelihood = np.vstack([1 - states.table, states.table])  # [(answer, question), state]
-    log_likelihood, inverse = np.log(likelihood), 1 / likelihood
+    data, n_states = states.data, len(states.log_prior)
     order = np.argsort(data.student, kind="stable")
-    student = data.student[order]
-    row = (data.question + n_questions * data.correct.astype(np.int64))[order]
+    student, question = data.student[order], data.question[order]
+    # One row of likelihoods for each distinct answer.
+    score, scores = pd.factorize(data.correct[order])
+    row, pairs = pd.factorize(score * len(data.question_ids) + question)
+    score, item = np.divmod(pairs, len(data.question_ids))
+    log_likelihood = at_scores(states.log_table[:, item], scores[score, None])
+    inverse, mean, square = np.exp(-log_likelihood), states.expected(), states.expected(2)
     bounds = np.searchsorted(student, student[:: max(1, BLOCK_CELLS // n_states)])
     bounds = np.unique(np.append(bounds, len(data)))  # blocks of whole students
 
-    p, position = np.empty(len(data)), np.empty(len(data))
+    found = np.empty((3, len(data)))
     for start, stop in pairwise(bounds):
-        who, rows, at = student[start:stop], row[start:stop], order[start:stop]
+        who, rows, j = student[start:stop], row[start:stop], question[start:stop]
         first = np.append(np.flatnonzero(np.diff(who, prepend=-1)), len(who))
         chosen = sparse.csr_array((np.ones(len(who)), rows, first), (len(first) - 1, len(inverse)))
         without = np.repeat(states.posterior(chosen @ log_likelihood), np.diff(first), axis=0)
-        without *= inverse[rows]  # sums to 1 / P(this answer | the others)
-        given = 1 / without.sum(axis=1)
-        p[at] = np.where(rows >= n_questions, given, 1 - given)
-        position[at] = p[at] if states.thetas is None else given * (without @ states.thetas)
-    return p, position
+        without *= inverse[rows]  # dividing by an answer's likelihood takes it out
+        total = without @ np.ones(n_states)
+        p = np.einsum("ik,ik->i", without, mean[j]) / total
+        variance = np.einsum("ik,ik->i", without, square[j]) / total - p**2
+        position = p if states.thetas is None else without @ states.thetas / total
+        found[:, order[start:stop]] = p, variance.clip(0), position
+    return found
 
 
 class Comparison:
     """Answers beside their leave-one-out predictions, ready to be tested or drawn."""
 
-    def __init__(self, bank: Bank, responses: Any) -> None:
-        data = read_responses(responses)
-        states = States.of(bank, data)
-        p, position = leave_one_out(states, data)
-        self.bank, self.ids = bank, data.question_ids
+    def __init__(self, bank: Any, responses: Any) -> None:
+        states = States.of(bank, responses)
+        data, (p, variance, position) = states.data, leave_one_out(states)
+        self.bank, self.ids, self.items = bank, data.question_ids, states.items
+        # An answer of several steps is as near to normal as that many right-or-wrong ones.
+        self.steps = np.count_nonzero(states.shares[1:], axis=0)
 
         # A cell holds the students who answered one question from one position. Splitting a
         # tie would let the order of the rows, which may be sorted by answer, decide the groups.
@@ -69,9 +73,9 @@ class Comparison:
         keys, cell = np.unique(key, return_inverse=True)
         self.question = keys // LEVELS
         self.n = np.bincount(cell)
-        self.right = np.bincount(cell, data.correct)
+        self.right = np.bincount(cell, states.earned())
         self.expected = np.bincount(cell, p)
-        self.variance = np.bincount(cell, p * (1 - p))
+        self.variance = np.bincount(cell, variance)
         self.position = np.bincount(cell, position) / self.n
 
     def _group_sums(self, weight: np.ndarray, least: float, *values: np.ndarray) -> np.ndarray:
@@ -86,22 +90,23 @@ class Comparison:
 
     def _adjustments(self) -> list[np.ndarray]:
         """How the cells' expected counts move with each of a question's own parameters."""
-        if not isinstance(self.bank, ItemBank):
+        if self.bank.measures == "profile":
             return [self.n - self.expected, self.expected]  # guess, slip
         slope = [self.variance * self.position] if np.ptp(self.bank.a) > 0 else []
-        guess = [self.n - self.expected] if self.bank.c.any() else []
+        has_floor = self.bank.c[self.items] > 0
+        guess = [(self.n - self.expected) * has_floor[self.question]] if has_floor.any() else []
         return [self.variance, *slope, *guess]
 
     def test(self) -> pd.DataFrame:
         cells = (self.n, self.right - self.expected, self.variance, *self._adjustments())
-        sums = self._group_sums(self.variance, LEAST_VARIANCE, *cells)
+        sums = self._group_sums(self.variance * self.steps[self.question], LEAST_VARIANCE, *cells)
         n, excess, variance = sums[:3]
         z = ratio(excess, np.sqrt(variance), 0.0)[..., None]
         # The part of z that the question's parameters could absorb is no evidence of misfit.
         # Each takes a degree of freedom, whether it was estimated with a prior or without.
         moves = np.moveaxis(ratio(sums[3:], np.sqrt(variance), 0.0), 0, -1)
         chi_square = ((z - moves @ (np.linalg.pinv(moves) @ z)) ** 2).sum(axis=(1, 2))
-        df = np.maximum((n > 0).sum(axis=1) - moves.shape[-1], 0)
+        df = np.maximum((n > 0).sum(axis=1) - moves.any(axis=1).sum(axis=1), 0)
         chi_square[df == 0] = np.nan
         columns = {
             "n": n.sum(axis=1).astype(np.int64),

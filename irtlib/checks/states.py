@@ -1,37 +1,55 @@
-"""Either kind of bank as one table of success probabilities, matched to a set of responses."""
+"""A bank's table, matched to a set of responses."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from irtlib.banks.bank import Bank
-from irtlib.banks.diagnostic_bank import DiagnosticBank
+from irtlib.banks.bank import at_scores
 from irtlib.banks.scoring import ability_grid, normalize
-from irtlib.core.answers import Answers, positions
+from irtlib.core.answers import Answers
+from irtlib.core.errors import DataError
 from irtlib.core.responses import Responses
 
-SURE = 1e-10  # probabilities are kept this far from 0 and 1, because answers get divided out
+SURE = 1e-10  # probabilities are kept this far from 0, because answers get divided out
 
 
 @dataclass(frozen=True)
 class States:
-    """P[question, state] in the order of the responses' questions, and the prior of the states."""
+    """The answers as scores, and the table of their questions, in the order of the responses."""
 
-    table: np.ndarray
-    prior: np.ndarray
-    thetas: np.ndarray | None  # the states of an ItemBank
+    data: Responses
+    log_table: np.ndarray  # [score, question, state]
+    shares: np.ndarray  # [score, question]: of the question's points; 0 and 1 if right or wrong
+    log_prior: np.ndarray
+    thetas: np.ndarray | None  # the states, if they are abilities
+    items: np.ndarray  # where each question is in the bank
 
     @classmethod
-    def of(cls, bank: Bank, data: Responses) -> "States":
-        rows = positions(data, bank.question_ids)
-        if isinstance(bank, DiagnosticBank):
-            return cls(bank.table[rows].clip(SURE, 1 - SURE), bank.prior, None)
-        most = Answers(data).longest(bank.curves.peak_information()[rows])
-        thetas, _ = ability_grid(bank.prior, most, width=1.5, finest=0.05)
-        prior = np.exp(bank.prior.log_weights(thetas))
-        table = bank.probability(thetas).to_numpy().T[rows]
-        return cls(table.clip(SURE, 1 - SURE), prior / prior.sum(), thetas)
+    def of(cls, bank: Any, responses: Any) -> "States":
+        if bank.measures not in ("ability", "profile"):
+            raise DataError("This check needs a bank of one ability, or a diagnostic bank.")
+        data, items = bank.match(responses)
+        thetas = None
+        if bank.measures == "ability":
+            answers = Answers(data, n_scores=len(bank.points))
+            information = answers.longest(bank.curves.peak_information()[items])
+            states = thetas = ability_grid(bank.prior, information, width=1.5, finest=0.05)[0]
+            log_prior = bank.prior.log_weights(thetas)
+        else:
+            states, log_prior = bank.grid(len(items))
+        log_table = bank.log_table(states, items).clip(np.log(SURE))
+        shares = np.nan_to_num(bank.points / bank.out_of)[:, items]
+        return cls(data, log_table, shares, log_prior, thetas, items)
+
+    def earned(self) -> np.ndarray:
+        """Each answer's share of its question's points."""
+        return at_scores(self.shares[:, self.data.question], self.data.correct)
+
+    def expected(self, power: int = 1) -> np.ndarray:
+        """The expected share, or a power of it, as [question, state]."""
+        return np.einsum("sj,sjk->jk", self.shares**power, np.exp(self.log_table))
 
     def posterior(self, log_likelihood: np.ndarray) -> np.ndarray:
         """[student, state], from a log-likelihood of the same shape."""
-        return normalize(log_likelihood + np.log(self.prior.clip(1e-300)))[0]
+        return normalize(log_likelihood + self.log_prior)[0]

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib.banks.bank import Bank
+from irtlib.banks.bank import Bank, at_scores
 from irtlib.checks.classical import ratio
 from irtlib.checks.states import States
 from irtlib.core import limits
-from irtlib.reading import read_responses
 
 MAX_QUESTIONS = 300
 MAX_STUDENTS = 10_000
@@ -23,34 +22,42 @@ class Core:
     """The fullest part of the responses, as dense [student, question] tables."""
 
     def __init__(self, bank: Bank, responses: Any, max_questions: int, max_students: int) -> None:
-        data = read_responses(responses)
+        data = bank.read(responses)
         keep = _most_frequent(data.question, max_questions)
         keep[keep] = _most_frequent(data.student[keep], max_students)
-        data = data.take(keep)
-        self.ids, self.states = data.question_ids, States.of(bank, data)
-        widest = max(len(self.ids), len(self.states.prior))
+        self.states = States.of(bank, data.take(keep))
+        data = self.states.data
+        self.ids, self.expected = data.question_ids, self.states.expected()
+        widest = max(len(self.ids), len(self.states.log_prior))
         cells = max(len(data.student_ids), len(self.ids)) * widest
         limits.check("cells in the table of residuals", cells, limits.TABLE_CELLS)
-        wide = data.to_wide().to_numpy()
-        self.seen, self.right = 1.0 - np.isnan(wide), np.nan_to_num(wide)
+        self.seen = np.zeros((len(data.student_ids), len(self.ids)))
+        self.scores = np.zeros(self.seen.shape, data.correct.dtype)
+        self.seen[data.student, data.question] = 1
+        self.scores[data.student, data.question] = data.correct
 
-    def residuals(self, right: np.ndarray) -> np.ndarray:
-        """Each answer less its posterior mean probability; 0 where there is no answer."""
-        p = self.states.table
-        posterior = self.states.posterior(right @ np.log(p) + (self.seen - right) @ np.log1p(-p))
-        return right - self.seen * (posterior @ p.T)
+    def residuals(self, scores: np.ndarray) -> np.ndarray:
+        """Each answer's share of the points less its posterior mean; 0 where there is no answer."""
+        log_likelihood = np.zeros((len(scores), len(self.states.log_prior)))
+        for score, log_p in enumerate(self.states.log_table):
+            log_likelihood += (self.seen * (1 - np.abs(scores - score)).clip(0)) @ log_p
+        expected = self.states.posterior(log_likelihood) @ self.expected.T
+        return self.seen * (at_scores(self.states.shares, scores) - expected)
 
-    def eigenvalues(self, right: np.ndarray) -> np.ndarray:
+    def eigenvalues(self, scores: np.ndarray) -> np.ndarray:
         """Of the residuals' correlation matrix, largest first."""
-        residuals = self.residuals(right)
+        residuals = self.residuals(scores)
         products = residuals.T @ residuals
         size = np.sqrt(np.diag(products))
         return np.linalg.eigvalsh(ratio(products, np.outer(size, size), 0.0))[::-1]
 
     def simulate(self, rng: np.random.Generator) -> np.ndarray:
         """Answers that obey the model, by as many students to the same questions."""
-        state = rng.choice(len(self.states.prior), len(self.seen), p=self.states.prior)
-        return self.seen * (rng.random(self.seen.shape) < self.states.table.T[state])
+        prior = np.exp(self.states.log_prior)
+        state = rng.choice(len(prior), len(self.seen), p=prior / prior.sum())
+        at_least = np.exp(self.states.log_table[:0:-1]).cumsum(axis=0)  # from the top score down
+        uniform = rng.random(self.seen.shape)
+        return sum((uniform < p.T[state] for p in at_least), np.zeros(self.seen.shape, np.int8))
 
 
 def _most_frequent(position: np.ndarray, most: int) -> np.ndarray:
@@ -99,14 +106,15 @@ def local_dependence(
     (10, -0.1)
     """
     core = Core(bank, responses, max_questions, max_students)
-    residuals, seen = core.residuals(core.right), core.seen
+    residuals, seen = core.residuals(core.scores), core.seen
     n = seen.T @ seen
     mean = ratio(residuals.T @ seen, n, 0.0)  # [j, k]: of question j, among those who also met k
     variance = (ratio((residuals**2).T @ seen, n, 0.0) - mean**2).clip(0)
     covariance = ratio(residuals.T @ residuals, n, 0.0) - mean * mean.T
     q3 = ratio(covariance, np.sqrt(variance * variance.T))
-    right = core.right.T @ seen
-    varies = (right > 0) & (right < n)  # if all answers agree, the residual is just ability
+    scores = core.scores.astype(float)
+    # If all answers agree, the residual is just ability.
+    varies = n * ((scores**2).T @ seen) > (scores.T @ seen) ** 2 * (1 + 1e-9)
     j, k = np.nonzero(np.triu(n >= min_students, 1) & varies & varies.T)
     pairs = pd.DataFrame(
         {"first": core.ids[j], "second": core.ids[k], "n": n[j, k].astype(int), "q3": q3[j, k]}
@@ -161,7 +169,7 @@ def dimensionality(
     core, rng = Core(bank, responses, max_questions, max_students), np.random.default_rng(seed)
     simulated = np.array([core.eigenvalues(core.simulate(rng)) for _ in range(replicates)])
     columns = {
-        "observed": core.eigenvalues(core.right),
+        "observed": core.eigenvalues(core.scores),
         "simulated": simulated.mean(axis=0),
         "highest": simulated.max(axis=0),
     }

@@ -14,7 +14,8 @@ def test_leave_one_out_matches_integration(simulate, monkeypatch):
     bank = datasets.simulate_bank(8, guessing=True)
     data = simulate(bank, 6, each=4)
     data = data.take(np.random.default_rng(0).permutation(len(data)))
-    p, position = misfit.leave_one_out(States.of(bank, data), data)
+    p, variance, position = misfit.leave_one_out(States.of(bank, data))
+    assert variance == pytest.approx(p * (1 - p), abs=1e-8)
 
     theta = np.linspace(-8, 8, 801)
     curves = bank.probability(theta)[data.question_ids].to_numpy().T[data.question]
@@ -87,3 +88,38 @@ def test_a_small_class_is_drawn_but_not_tested(simulate):
     right = (groups["n"] * groups["observed"]).groupby(level=0, sort=False).sum()
     assert np.allclose(right, checks.item_statistics(data)["right"])
     assert (groups.groupby(level=0).size() == 3).all()
+
+
+def points_bank(family, seed):
+    """Twelve simulated questions, out of 1, 2 and 4 points."""
+    rng = np.random.default_rng(seed)
+    steps = rng.normal(0, 0.5, (12, 1)) + np.array([-1.0, -0.3, 0.4, 1.0])
+    steps[np.arange(4) >= np.tile([1, 2, 4], 4)[:, None]] = np.nan
+    items = pd.DataFrame(steps, columns=["b1", "b2", "b3", "b4"])
+    return irtlib.ItemBank(items.assign(a=rng.lognormal(0, 0.2, 12), family=family))
+
+
+@pytest.mark.parametrize("model", [irtlib.TwoPL(), irtlib.Graded()])
+def test_p_values_are_uniform_on_points(simulate, model):
+    p_values = []
+    for seed in range(40):
+        data = simulate(points_bank(model.family, seed), 800, seed)
+        p_values += checks.item_fit(model.fit(data).bank, data)["p_value"].tolist()
+    assert 0.025 < np.mean(np.less(p_values, 0.05)) < 0.08
+    assert stats.kstest(p_values, "uniform").statistic < 0.08
+
+
+def test_faults_are_found_on_points():
+    rng = np.random.default_rng(0)
+    theta = rng.normal(size=1500)
+    y = datasets.simulate_responses(points_bank("partial_credit", 0), theta).to_wide()
+    y["dips"] = rng.binomial(3, np.where(np.abs(theta) < 0.6, 0.3, 0.7)) / 2
+    y["echo"] = np.where(rng.random(1500) < 0.5, y["2"], y["2"].sample(frac=1, random_state=0))
+    data = irtlib.read_responses(y, points=True)
+    bank = irtlib.TwoPL().fit(data).bank
+    assert checks.item_fit(bank, data)["rmsd"].idxmax() == "dips"
+    assert set(checks.local_dependence(bank, data).iloc[0, :2]) == {"2", "echo"}
+    first = checks.dimensionality(bank, data).loc[1]
+    assert first["observed"] > first["highest"]
+    groups = checks.observed_curves(bank, data).loc["dips"]
+    assert np.average(groups["observed"], weights=groups["n"]) == pytest.approx(y.dips.mean() / 1.5)

@@ -136,8 +136,9 @@ class Ability(OnAGrid):
         super().update(state, items, scores)
 
     def summarize(self, state: State) -> None:
-        # Single precision is ample for weights, and its exp is several times faster.
-        state.weights = np.exp(state.log_posterior, dtype=np.float32).astype(float)
+        # Single precision is ample for weights, and several times faster until it underflows.
+        weights = np.maximum(state.log_posterior, -80, dtype=np.float32)
+        state.weights = np.exp(weights, out=weights).astype(float)
         state.theta, state.se = state.reported_theta, state.reported_se = self._eap(state)
         if state.search is not None:
             point = self._point_estimate(self.design.estimate, state, state.search)

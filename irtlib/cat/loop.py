@@ -29,7 +29,6 @@ class Loop:
         self.rule = (
             design.select if callable(design.select) else self.estimator.rules[design.select]
         )
-        self.index_type = np.float64 if callable(design.select) else self.estimator.index_type
         self.content = (
             Content(bank, design) if design.content_shares or design.content_bounds else None
         )
@@ -82,8 +81,11 @@ class Loop:
 
     def select(self, state: State) -> np.ndarray:
         """The next item for each examinee, or NO_ITEM. Ties go by order in the bank."""
-        index = self._call("select", self.rule, state, (len(state), self.n_items))
-        index = np.minimum(index, state.unasked, dtype=self.index_type)
+        if callable(self.design.select):  # the user's table is checked and copied
+            index = self._call("select", self.rule, state, state.unasked.shape).astype(float, "C")
+        else:
+            index = self.rule(self.bank, state).astype(self.estimator.index_type, copy=False)
+        np.minimum(index, state.unasked, out=index)
         if self.content:
             open_areas = _cap(self.content.open_areas(state))
             np.minimum(index, open_areas.take(self.content.area, axis=1), out=index)

@@ -235,7 +235,8 @@ def _grow(bank: Bank, design: Design, seed: int) -> list[Node]:
         if ending or (item := loop.select(state)[0]) == NO_ITEM:
             nodes.append(Node(state, before, ending or "bank_empty", [], [], []))
             return here
-        scores = np.minimum(loop.rule(bank, state), state.unasked, dtype=loop.index_type)[0]
+        precision = float if callable(design.select) else loop.estimator.index_type
+        scores = np.minimum(loop.rule(bank, state), state.unasked, dtype=precision)[0]
         rivals = [
             j for j in np.argsort(-scores, kind="stable")[:3] if j != item and scores[j] > -np.inf
         ]

@@ -77,19 +77,29 @@ def best_node(
     prior: Normal,
     information: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The best of the search nodes for each row of `log_likelihood` [student, node].
+    """The highest peak among the search nodes, for each row of `log_likelihood` [student, node].
 
     For ML it is -inf or inf where the likelihood is highest in the limit, and NaN where it is
     flat. Only WLE reads the test `information` [student, node].
     """
     if method == "map":
-        return nodes[(log_likelihood - 0.5 * ((nodes - prior.mean) / prior.sd) ** 2).argmax(1)]
+        return _peak(nodes, log_likelihood - 0.5 * ((nodes - prior.mean) / prior.sd) ** 2)[0]
     if method == "wle" and information is not None:
-        return nodes[(log_likelihood + 0.5 * np.log(information + 1e-300)).argmax(1)]
-    best = log_likelihood.argmax(1)
-    top = log_likelihood[np.arange(len(best)), best] - 1e-9
-    low, high = log_likelihood[:, 0] >= top, log_likelihood[:, -1] >= top
-    return np.select([low & high, low, high], [np.nan, -np.inf, np.inf], nodes[best])
+        return _peak(nodes, log_likelihood + 0.5 * np.log(information + 1e-300))[0]
+    best, top = _peak(nodes, log_likelihood)
+    low, high = log_likelihood[:, 0] >= top - 1e-9, log_likelihood[:, -1] >= top - 1e-9
+    return np.select([low & high, low, high], [np.nan, -np.inf, np.inf], best)
+
+
+def _peak(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The vertex of a parabola through each row's best node and its neighbours; the best value."""
+    rows, best = np.arange(len(values)), values.argmax(1)
+    around = np.clip(best, 1, len(nodes) - 2) + np.array([[-1], [0], [1]])
+    x, y = nodes[around], values[rows, around]
+    (rise, fall), (left, right) = np.diff(y, axis=0) / np.diff(x, axis=0), (x[1:] + x[:-1]) / 2
+    peaked = (rise > 0) & (fall < 0)  # the slope is `rise` at `left` and `fall` at `right`
+    vertex = left + (right - left) * rise / np.where(peaked, rise - fall, 1)
+    return np.where(peaked, vertex, nodes[best]), values[rows, best]
 
 
 def polish(

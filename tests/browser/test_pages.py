@@ -123,6 +123,8 @@ def test_search_ignores_accents_and_lands_at_the_definition(query, site, visit):
     whole_chapter = page.locator("#search-results a[href$='fisher_information.html']")
     expect(whole_chapter).to_be_visible()
     page.locator("#search-results a").first.click()
+    page.wait_for_url("**/fisher_information.html#*", timeout=120_000)
+    page.evaluate("async () => { await MathJax.startup.promise }")  # which moves the text
     title = page.locator("#fisher-cramer-rao > .admonition-title")
     expect(title).to_be_in_viewport()
 

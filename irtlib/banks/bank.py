@@ -72,6 +72,10 @@ class Bank(ABC):
         """Each item's highest points."""
         return np.fmax.reduce(self.points)
 
+    def p(self, states: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """P itself, in the shape of :meth:`log_p`."""
+        return np.exp(self.log_p(states, items))
+
     def log_table(self, states: np.ndarray, items: np.ndarray | None = None) -> np.ndarray:
         """The table, as log P[score, item, state], of all items or of those at some positions."""
         rows = np.arange(len(self)) if items is None else items
@@ -89,8 +93,8 @@ class Bank(ABC):
     def draw(self, states: np.ndarray, items: np.ndarray, uniform: np.ndarray) -> np.ndarray:
         """Simulated scores, each from one uniform number: the lower it is, the higher the score."""
         scores, at_least = np.zeros(np.shape(uniform), np.int8), 0.0
-        for log_p in self.log_p(states, items)[:0:-1]:
-            at_least = at_least + np.exp(log_p)
+        for p in self.p(states, items)[:0:-1]:
+            at_least = at_least + p
             scores += uniform < at_least
         return scores
 

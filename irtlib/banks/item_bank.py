@@ -182,6 +182,9 @@ class ItemBank(Bank):
         items = np.array(items, ndmin=np.ndim(states), copy=None)
         return self.curves.take(items).at(states).log_p
 
+    def p(self, states: np.ndarray, items: np.ndarray) -> np.ndarray:
+        return self.curves.take(np.array(items, ndmin=np.ndim(states), copy=None)).at(states).p
+
     def grid(self, length: int, prior: Any = None) -> Grid:
         prior = self.prior if prior is None else ability_prior(prior)
         peaks = self.curves.peak_information()

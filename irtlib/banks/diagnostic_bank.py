@@ -9,7 +9,6 @@ import pandas as pd
 from irtlib.banks.bank import Bank, Grid, as_numbers
 from irtlib.banks.profiles import (
     all_profiles,
-    item_groups,
     look_alikes,
     profile_numbers,
     read_q_matrix,
@@ -91,7 +90,9 @@ class DiagnosticBank(Bank):
                 raise DataError(f"rule must be 'dina' or 'dino', not {rule!r}.")
             slip = self._per_item("slip", given.get("slip") if slip is None else slip)
             guess = self._per_item("guess", given.get("guess") if guess is None else guess)
-            table = np.where(item_groups(self.q.to_numpy(), rule), 1 - slip, guess)
+            needs = self.q.to_numpy(float)
+            enough = needs.sum(axis=1, keepdims=True) if rule == "dina" else 1
+            table = np.where(needs @ self.profiles.T >= enough, 1 - slip, guess)
         table = np.asarray(table, dtype=float)
         if table.shape != (shape := (len(self.q), len(self.profiles))):
             raise DataError(f"The table must have the shape {shape}, not {table.shape}.")

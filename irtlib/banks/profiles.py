@@ -58,16 +58,6 @@ def profile_numbers(profiles: np.ndarray) -> np.ndarray:
     return profiles.astype(int) @ 2 ** np.arange(profiles.shape[1])[::-1]
 
 
-def item_groups(q: np.ndarray, rule: str) -> np.ndarray:
-    """For each [item, profile], a number shared by the profiles that the item treats alike."""
-    if rule == "gdina":  # read the mastered among the needed attributes as a binary number
-        place = q << (q[:, ::-1].cumsum(axis=1)[:, ::-1] - q)
-        return place.astype(np.int32) @ all_profiles(q.shape[1]).T.astype(np.int32)
-    needed = profile_numbers(q).astype(np.int32)[:, None]
-    mastered = needed & np.arange(2 ** q.shape[1], dtype=np.int32)
-    return (mastered == needed if rule == "dina" else mastered > 0).astype(np.int32)
-
-
 def look_alikes(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Class the profiles whose columns are equal: each class's first, and each profile's class."""
     member, _ = pd.factorize(np.array([column.tobytes() for column in table.T], dtype=object))

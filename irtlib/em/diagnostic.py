@@ -3,85 +3,94 @@
 import numpy as np
 
 from irtlib.banks.diagnostic_bank import NEVER_CERTAIN
-from irtlib.banks.profiles import item_groups, look_alikes
+from irtlib.banks.profiles import look_alikes
 from irtlib.core.answers import Answers
+from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
 from irtlib.em import loop
+from irtlib.em.monotone import Order
+from irtlib.em.profile_shares import FreeShares, LogLinearShares
+from irtlib.em.success_prior import SuccessPrior
 
-# By kind of group (none, some or all of what the item needs): the success probability that is
-# assumed before any question is seen, its SD, and how many questions that assumption is worth.
-USUAL_SUCCESS = np.array([0.2, 0.5, 0.8])
-USUAL_SPREAD = 0.2
-WORTH = 2.0
+WARM_UP_ROUNDS = 20
+SETTLED = 0.1  # a change in the priors, relative to their spread, that no estimate would show
 
 
 class DiagnosticProblem:
-    """Each item sorts profiles into groups, with one success probability p for each group.
+    """Each item sorts the profiles into groups, with one success probability p for each group.
 
     Profiles that no item tells apart form one class. x holds arcsin(sqrt(p)) for every group,
-    then the square root of each class's probability: any such vector is a valid model.
+    and then the parameters of the profiles' shares: any such vector is a valid model.
     """
 
-    def __init__(self, responses: Responses, q: np.ndarray, rule: str, learn_prior: bool) -> None:
-        groups = item_groups(q, rule)
+    def __init__(
+        self, responses: Responses, groups: np.ndarray, has_prior: bool, monotone: bool
+    ) -> None:
+        """`groups` [item, profile] numbers each item's groups from 0, as binary numbers."""
         self.first, self.member = look_alikes(groups)
-        self.answers = Answers(responses, states=len(self.first))
+        # Past 2,048 states, smaller blocks would spend their time reading the table.
+        self.answers = Answers(responses, states=min(len(self.first), 2048))
         sizes = groups.max(axis=1) + 1
-        self.offsets = np.cumsum(sizes) - sizes
-        self.groups = groups[:, self.first] + self.offsets[:, None]  # [item, class]
-        self.kind = np.ones(sizes.sum(), int)  # of each group: 0 for none, 1 some, 2 all
-        self.kind[self.offsets], self.kind[self.offsets + sizes - 1] = 0, 2
-        self.fixed = np.full(len(self.kind), np.nan)  # p for the groups of anchor items
-        self.class_share = np.bincount(self.member) / len(self.member)
-        # The priors act as made-up answers [wrong or right, group] and made-up students [class].
-        self.extra_answers = np.zeros((2, len(self.kind)))
-        self.extra_students = self.class_share * (q.shape[1] + 1) * learn_prior
-        self.centre, self.strength = USUAL_SUCCESS, np.full(3, 3.0)  # of the beta priors, by kind
+        self.ends = np.cumsum(sizes) - [sizes, np.ones_like(sizes)]  # lowest and highest group
+        self.groups = groups[:, self.first] + self.ends[0, :, None]  # [item, class]
+        self.item = np.repeat(np.arange(len(sizes)), sizes)  # of each group
+        number = np.arange(sizes.sum()) - self.ends[0, self.item]
+        self.prior = SuccessPrior(np.bitwise_count(number) / np.log2(sizes)[self.item])
+        self.made_up = np.zeros((2, len(number)))  # the prior, as answers [wrong or right, group]
+        self.shares = LogLinearShares(self.member) if has_prior else FreeShares(self.member)
+        self.order = Order(self.item, number) if monotone else None
+        self.fixed = np.full(len(number), np.nan)  # p for the groups of anchor items
+
+    @property
+    def is_fixed(self) -> np.ndarray:
+        return ~np.isnan(self.fixed)
 
     def start(self) -> np.ndarray:
-        return self.pack(USUAL_SUCCESS[self.kind], self.class_share)
+        return self.pack(self.prior.centre, self.shares.start())
 
-    def pack(self, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        p = np.where(np.isnan(self.fixed), p, self.fixed)
-        return np.append(np.arcsin(np.sqrt(p)), np.sqrt(weights / weights.sum()))
+    def pack(self, p: np.ndarray, share_parameters: np.ndarray) -> np.ndarray:
+        return np.append(np.arcsin(np.sqrt(p)), share_parameters)
 
     def unpack(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        p, weights = np.sin(x[: len(self.kind)]) ** 2, x[len(self.kind) :] ** 2 + 1e-200
-        return np.clip(p, NEVER_CERTAIN, 1 - NEVER_CERTAIN), weights / weights.sum()
+        p = np.sin(x[: len(self.item)]) ** 2
+        if self.order:  # an accelerated step can overshoot the constraints
+            p = self.order.lift(p)
+        p = np.where(self.is_fixed, self.fixed, p)
+        return np.clip(p, NEVER_CERTAIN, 1 - NEVER_CERTAIN), x[len(self.item) :]
 
-    def e_step(self, x: np.ndarray) -> loop.Expected:
-        p, weights = self.unpack(x)
-        return loop.e_step(self.answers, np.log([1 - p, p])[:, self.groups], np.log(weights))
+    def log_tables(self, x: np.ndarray, dtype: type = float) -> tuple[np.ndarray, np.ndarray]:
+        """log P[wrong or right, item, class], and the log share of each class."""
+        p, share_parameters = self.unpack(x)
+        log_shares = np.log(self.shares.of_classes(share_parameters), dtype=float)
+        return np.log([1 - p, p]).astype(dtype)[:, self.groups], log_shares.astype(dtype)
+
+    def e_step(self, x: np.ndarray, dtype: type = float) -> loop.Expected:
+        """The shared E-step, with its counts pooled as [wrong or right, group]."""
+        expected = loop.e_step(self.answers, *self.log_tables(x, dtype))
+        groups = self.groups.ravel()
+        pooled = [np.bincount(groups, side.ravel(), len(self.item)) for side in expected.counts]
+        return expected._replace(counts=np.array(pooled))
+
+    def m_step(self, x: np.ndarray, expected: loop.Expected) -> np.ndarray:
+        """A group's success probability is its right answers over its answers."""
+        wrong, right = expected.counts + self.made_up + 1e-200
+        p = right / (wrong + right)
+        if self.order:
+            p = self.order.pool(p, wrong + right)
+        return self.pack(p, self.shares.m_step(self.unpack(x)[1], expected.students))
 
     def log_prior(self, x: np.ndarray) -> float:
-        p, weights = self.unpack(x)
-        on_items = (self.extra_answers * np.log([1 - p, p])).sum()
-        return on_items + self.extra_students @ np.log(weights)
-
-    def m_step(self, x: np.ndarray, now: loop.Expected) -> np.ndarray:
-        wrong, right = self._counts(now) + self.extra_answers + 1e-200
-        return self.pack(right / (wrong + right), now.students + self.extra_students)
+        p, share_parameters = self.unpack(x)
+        return (self.made_up * np.log([1 - p, p])).sum() + self.shares.log_prior(share_parameters)
 
     def warm_up(self, x: np.ndarray) -> np.ndarray:
-        """A few rounds that learn a beta prior for each kind of group, as for logistic items."""
-        for _ in range(20):
-            self.extra_answers = (self.strength * [1 - self.centre, self.centre])[:, self.kind]
-            now = self.e_step(x)
-            x = self.m_step(x, now)
-            p, seen = self.unpack(x)[0], self._counts(now).sum(axis=0)
-            from_data = seen / (seen + self.strength[self.kind])
-            evidence = np.bincount(self.kind, from_data, 3) + WORTH
-            gaps = p - self.centre[self.kind]
-            assumed = WORTH * (USUAL_SUCCESS - self.centre)
-            shift = (np.bincount(self.kind, gaps, 3) + assumed) / evidence
-            variance = (np.bincount(self.kind, gaps**2, 3) + WORTH * USUAL_SPREAD**2) / evidence
-            self.centre, before = np.clip(self.centre + shift, 0.02, 0.98), self.strength
-            self.strength = np.maximum(self.centre * (1 - self.centre) / variance - 1, 2)
-            if np.abs(shift).max() < 0.005 and np.abs(self.strength / before - 1).max() < 0.05:
+        """Rounds of EM, in quick single precision, that learn the priors as they go."""
+        assert isinstance(self.shares, LogLinearShares)
+        for _ in progress_bar(iter(range(WARM_UP_ROUNDS)), "Learning the priors"):
+            self.made_up = self.prior.made_up_answers()
+            expected = self.e_step(x, np.float32)
+            x = self.m_step(x, expected)
+            changes = self.prior.learn(expected.counts), self.shares.learn(self.unpack(x)[1])
+            if max(changes) < SETTLED:
                 break
         return x
-
-    def _counts(self, now: loop.Expected) -> np.ndarray:
-        """Expected answers [wrong or right, group]."""
-        groups = self.groups.ravel()
-        return np.array([np.bincount(groups, side.ravel(), len(self.kind)) for side in now.counts])

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from irtlib.banks.diagnostic_bank import DiagnosticBank
+from irtlib.banks.profiles import look_alikes, varying
 from irtlib.banks.scoring import normalize
 from irtlib.core.answers import Answers, Block, positions
 from irtlib.core.parallel import slices
 from irtlib.core.responses import Responses
 from irtlib.em.model import EMFit
-from irtlib.reading import read_responses
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -24,7 +24,7 @@ class DiagnosticFit(EMFit):
     ----------
     items : DataFrame
         guess and slip (success with none, and failure with all, of the item's attributes),
-        n and flag.
+        their errors guess_se and slip_se, n and flag.
     students : DataFrame
         The most probable profile, the probability of mastering each attribute, n and flag.
     log_likelihood : float
@@ -34,7 +34,7 @@ class DiagnosticFit(EMFit):
     table : array [item, profile]
         The success probabilities.
     profile_probabilities : Series
-        The fitted distribution of profiles, shared equally among those that look alike.
+        The fitted distribution of profiles.
     undetermined : list of str
         The attributes that, for some profiles, no question can determine.
 
@@ -44,7 +44,7 @@ class DiagnosticFit(EMFit):
     >>> q = irtlib.datasets.load("ecpe_q")
     >>> fit = irtlib.DINA(q).fit(irtlib.datasets.load("ecpe"))
     >>> fit.profile_probabilities.nlargest(2).round(2).to_dict()
-    {'111': 0.44, '000': 0.32}
+    {'111': 0.45, '000': 0.32}
     >>> fit.students.drop(columns="flag").head(1).round(2)  # doctest: +NORMALIZE_WHITESPACE
                profile  morphosyntactic  cohesive  lexical   n
     student_id
@@ -64,13 +64,28 @@ class DiagnosticFit(EMFit):
         """The items, with the fitted distribution of profiles as the prior."""
         return DiagnosticBank(self.q, table=self.table, prior=self.profile_probabilities.to_numpy())
 
+    @cached_property
+    def mastered(self) -> pd.DataFrame:
+        """Each student's most probable profile, as True or False by attribute.
+
+        An attribute is missing where the answers cannot tell: the student's flag calls it
+        undetermined, or they answered no question that needs it.
+        """
+        profiles, member = self.bank.profiles, look_alikes(self.table)[1]
+        state = pd.Index(self.bank.labels).get_indexer(self.students["profile"])
+        student, question, _ = self.answered
+        asked = [np.bincount(student, needs[question], len(state)) for needs in self.q.to_numpy().T]
+        unknown = varying(profiles, member)[member[state]] | (np.transpose(asked) == 0)
+        table = pd.DataFrame(profiles[state] == 1, self.students.index, self.q.columns)
+        return table.astype("boolean").mask(unknown)
+
     def score(self, responses: Any) -> pd.DataFrame:
         """Like ``students``, for new responses. See :meth:`irtlib.DiagnosticBank.score`."""
         return self.bank.score(responses)
 
     def with_students(self, responses: Any) -> Self:
         """A copy that predicts for these students, scored with the items held fixed."""
-        new = read_responses(responses)
+        new = self.bank.read(responses)
         question = positions(new, self.items.index)[new.question]
         answered = np.array([new.student, question, new.correct])
         return replace(self, students=self.score(new), answered=answered)

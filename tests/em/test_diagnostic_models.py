@@ -103,3 +103,72 @@ def test_bad_q_matrices(dina_data, spoil, cause):
     wide, q, *_ = dina_data
     with pytest.raises(irtlib.DataError, match=cause):
         irtlib.DINA(spoil(q)).fit(wide)
+
+
+def falls(fit):
+    """The most that gaining one attribute lowers any probability."""
+    table = fit.table.reshape(-1, *[2] * fit.q.shape[1])
+    return max(-np.diff(table, axis=axis).min() for axis in range(1, table.ndim))
+
+
+@pytest.mark.parametrize("data", ["ecpe", "fraction_subtraction"])
+def test_gdina_is_monotone_by_default(data):
+    fit = irtlib.GDINA(load(f"{data}_q")).fit(load(data))
+    assert fit.converged
+    assert falls(fit) <= 0
+
+
+def test_gdina_is_free_without_a_prior():
+    assert falls(irtlib.GDINA(load("ecpe_q"), prior=None).fit(load("ecpe"))) > 0.3
+
+
+@pytest.mark.parametrize("model", [irtlib.DINA, irtlib.GDINA])
+@pytest.mark.parametrize("students", [30, 3000])
+def test_a_miskeyed_question_is_flagged(dina_data, model, students):
+    wide, q, *_ = dina_data
+    flags = model(q).fit(wide.assign(q1=1 - wide.q1)[:students]).items.flag
+    assert flags[flags != ""].to_dict() == {"q1": "negatively discriminating"}
+
+
+def test_anchors_of_another_rule_are_fixed_or_refused(dina_data):
+    wide, q, items, *_ = dina_data
+    dino = irtlib.DiagnosticBank(q, items.slip, items.guess, rule="dino")
+    with pytest.raises(irtlib.DataError, match=r"rule of DINA.*'q12'"):
+        irtlib.DINA(q).fit(wide, anchors=dino)
+    with pytest.raises(irtlib.DataError, match=r"row of this Q-matrix.*'q0'"):
+        irtlib.DINO(q.assign(B=q.B | q.A)).fit(wide, anchors=dino)
+    general = irtlib.GDINA(q).fit(wide, anchors=dino)
+    assert_allclose(general.table, dino.table, atol=1e-12)
+    assert (general.items[["guess_se", "slip_se"]] == 0).all(axis=None)
+
+
+def test_the_prior_learns_where_guesses_lie_and_how_alike_they_are():
+    rng = np.random.default_rng(0)
+    q = pd.DataFrame(np.tile(np.eye(2, dtype=int), (40, 1))).add_prefix("skill")
+    q.index = q.index.map("q{}".format)
+    bank = irtlib.DiagnosticBank(q, slip=rng.uniform(0.02, 0.4, 80), guess=0.4)
+    answers = irtlib.datasets.simulate_responses(bank, rng.integers(2, size=(60, 2)), seed=0)
+    items = irtlib.DINA(q).fit(answers).items
+    assert items.guess.mean() == pytest.approx(0.4, abs=0.025)
+    assert items.guess.std() < 0.04 < 0.07 < items.slip.std()  # each alone would be off by 0.09
+
+
+def test_mastered_is_the_profile_where_the_answers_can_tell():
+    q = pd.DataFrame({"add": [1, 1, 1, 0], "carry": [0, 0, 1, 0], "halve": [0, 0, 0, 1]}, [*"abcd"])
+    bank = irtlib.DiagnosticBank(q, slip=0.1, guess=0.1)
+    truth = np.random.default_rng(0).integers(2, size=(300, 3))
+    fit = irtlib.DINA(q).fit(irtlib.datasets.simulate_responses(bank, truth, seed=0))
+    answers = pd.DataFrame([[1, 1, 0, None], [0, 0, 0, 1]], ["Ana", "Ben"], q.index.tolist())
+    expected = pd.DataFrame([[True, False, None], [False, None, True]], dtype="boolean")
+    mastered = fit.with_students(answers).mastered
+    pd.testing.assert_frame_equal(
+        mastered, expected.set_axis(mastered.index).set_axis(q.columns, axis=1)
+    )
+
+
+def test_points_need_a_pass_mark(dina_data):
+    wide, q, *_ = dina_data
+    with pytest.raises(irtlib.DataError, match="pass_mark"):
+        irtlib.DINA(q).fit(irtlib.read_responses(wide + wide[::-1].to_numpy(), points=True))
+    doubled = irtlib.DINA(q).fit(irtlib.read_responses(2 * wide, points=True))
+    pd.testing.assert_frame_equal(doubled.students, irtlib.DINA(q).fit(wide).students)

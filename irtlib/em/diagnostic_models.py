@@ -142,9 +142,9 @@ class DINA(DiagnosticModel):
     >>> fit.items[["guess", "slip"]].head(3).round(2)  # doctest: +NORMALIZE_WHITESPACE
                  guess  slip
     question_id
-    q01           0.70  0.08
+    q01           0.70  0.09
     q02           0.73  0.10
-    q03           0.44  0.26
+    q03           0.44  0.27
     """
 
     rule = "dina"

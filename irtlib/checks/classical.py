@@ -17,6 +17,12 @@ def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom > 0)
 
 
+def marks(data: Responses) -> Responses:
+    """The answers as they were marked: with their points, if a pass mark has cut those."""
+    uncut = getattr(data, "uncut", None)
+    return data if uncut is None else uncut
+
+
 def tally(data: Responses, by: str) -> pd.DataFrame:
     """The answers of each "student" or "question", added up. A right answer is one point."""
     position, ids = getattr(data, by), getattr(data, f"{by}_ids")

@@ -8,7 +8,6 @@ import numpy as np
 from irtlib import checks
 from irtlib.banks.item_bank import ItemBank
 from irtlib.core.errors import DataError, some
-from irtlib.information import fisher_information, probability
 from irtlib.plot.style import COLORS, legend, literal, panels
 
 ABILITY = r"ability $\theta$"
@@ -49,17 +48,18 @@ def item_curves(bank: ItemBank, responses: Any, questions: Sequence[Any] | None 
     ids = groups.index.unique()[:6] if questions is None else [str(name) for name in questions]
     if missing := [name for name in ids if name not in groups.index]:
         raise DataError(f"Nobody answered {some(missing)}.")
+    curves = bank.probability(thetas)
     with panels(len(ids), (2.45, 2.4)) as (figure, axes):
         for ax, name in zip(axes, ids, strict=True):
-            j, group = bank.question_ids.get_loc(name), groups.loc[[name]]
+            group = groups.loc[[name]]
             x, expected = group["position"], group["expected"]
             error = 2 * np.sqrt(expected * (1 - expected) / group["n"])
-            ax.plot(thetas, probability(thetas, bank.a[j], bank.b[j], bank.c[j]), label="curve")
+            ax.plot(thetas, curves[name], label="curve")
             ax.plot(x, group["observed"], "o", ms=4, color=COLORS[1], zorder=3, label="observed")
             ax.errorbar(x, expected, error, fmt="_", color=COLORS[6], lw=1, label="expected ± 2 SE")
             ax.set(title=literal(name), xlabel=ABILITY, ylim=(-0.04, 1.04))
         for ax in axes[::3]:
-            ax.set_ylabel("proportion right")
+            ax.set_ylabel("share of the points" if bank.has_points else "proportion right")
         legend(figure, axes[0])
     return figure
 
@@ -81,7 +81,7 @@ def information(bank: ItemBank) -> Any:
     >>> irtlib.plot.information(irtlib.datasets.simulate_bank(20)).savefig("information.png")
     """
     thetas = _abilities(bank)
-    total = fisher_information(thetas[:, None], bank.a, bank.b, bank.c).sum(axis=1)
+    total = bank.information(thetas).to_numpy().sum(axis=1)
     with panels(2, (3.5, 3)) as (figure, (left, right)):
         left.plot(thetas, total)
         left.set(xlabel=ABILITY, ylabel=r"test information $I(\theta)$", ylim=(0, None))

@@ -83,6 +83,8 @@ def learning_curve(curve: Any) -> Any:
     >>> curve = irtlib.experiment.data_size_curve(irtlib.Rasch(), train, test, [0.5, 1])
     >>> irtlib.plot.learning_curve(curve).savefig("curve.png")
     """
+    from matplotlib.ticker import FixedLocator
+
     columns = ["predicted"] if curve.x == "opportunity" else ["log_loss", "auc"]
     looks = _looks(curve.table["model"])
     with panels(len(columns), (7.2 / len(columns), 3.6)) as (figure, axes):
@@ -97,8 +99,8 @@ def learning_curve(curve: Any) -> Any:
             elif curve.x != "step":
                 ax.set_xscale("log", base=2)
             if curve.x != "step":
-                ticks = np.unique(curve.table[curve.x])
-                ax.set_xticks(ticks[:: 1 + len(ticks) * len(columns) // 17])
+                measured = np.unique(curve.table[curve.x]).tolist()
+                ax.xaxis.set_major_locator(FixedLocator(measured, nbins=16 // len(columns)))
             ax.xaxis.set_major_formatter(lambda x, _: f"{x / 1000:.3g}k" if x >= 1e3 else f"{x:g}")
             ax.set(xlabel=literal(curve.label), ylabel=LABELS.get(column, "proportion right"))
         legend(figure, axes[0])

@@ -9,24 +9,13 @@ import numpy as np
 import pandas as pd
 
 from irtlib import __version__, checks
-from irtlib.banks.bank import Bank
-from irtlib.banks.diagnostic_bank import DiagnosticBank
 from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.scoring import Z_90
+from irtlib.checks.classical import marks, tally
 from irtlib.core import staging
 from irtlib.core.fit import Fit
-from irtlib.core.responses import Responses
-from irtlib.information import fisher_information
-from irtlib.reading import read_responses
-from irtlib.report import svg
-from irtlib.report.questions import (
-    CONCERNS,
-    MANY_ANSWERS,
-    MOST_CURVES,
-    general_bank,
-    question_rows,
-    question_table,
-)
+from irtlib.report import advice, questions, skills, students
+from irtlib.report.questions import CONCERNS, MANY_ANSWERS, Review
 
 MOST_STUDENTS = 5_000
 MOST_PROFILES = 1024  # beyond which simulating from a diagnostic bank is slow
@@ -95,134 +84,104 @@ def render_report(
     >>> "<h1>LSAT</h1>" in irtlib.report.render_report(fit, responses, title="LSAT")
     True
     """
-    return Report(fit, read_responses(responses)).render(title, notes)
+    return Report(fit, responses).render(title, notes)
 
 
-class Report:
-    """A fit, reviewed against the responses that it was fitted to."""
-
-    def __init__(self, fit: Fit, data: Responses) -> None:
-        self.fit, self.data, self.bank = fit, data, general_bank(fit)
-        self.questions, self.points = question_table(fit, self.bank, data)
-
-    def by_concern(self) -> dict[str, pd.Index]:
-        """The questions that have each concern, most urgent first."""
-        found = {name: self.questions.index[self.questions["concern"] == name] for name in CONCERNS}
-        return {name: ids for name, ids in found.items() if len(ids)}
+class Report(Review):
+    """A review of a fit's questions, with all else that the page says."""
 
     def render(
         self, title: str | None, notes: Iterable[str], spell: Callable[[str], str] = str
     ) -> str:
-        fit, data, bank, questions, points = (
-            self.fit,
-            self.data,
-            self.bank,
-            self.questions,
-            self.points,
-        )
-        dims = getattr(fit, "dims", 1)
-        students = checks.raw_scores(data)
-        estimates = fit.students.loc[students.index]
-        if isinstance(bank, ItemBank):
-            students = students.join(estimates[["theta", "se"]])
-        else:
-            students = students.join(estimates[["profile", "flag"]])
-        answered = students[students["n"] > 0]
-        shown = fit.items.columns.drop("a") if fit.model == "Rasch" else fit.items.columns
+        """The page. `spell` puts a note's Python arguments in the reader's terms."""
+        fit, data, table = self.fit, self.data, self.questions
+        parameters = fit.items.columns.drop("a") if fit.model == "Rasch" else fit.items.columns
+        few_answers = table["n"].median() < MANY_ANSWERS
+        misfit = (table["concern"] == "Off the curve").sum() > max(3, table["p_value"].count() / 5)
         return _template().render(
             title=title or "Test report",
             version=__version__,
-            fit=fit,
-            model=fit.model.replace("Two", "2").replace("Three", "3"),
-            data=data,
-            cautions=[spell(note) for note in notes if note not in data.notes],
-            questions=questions,
-            question_rows=question_rows(questions, points, bank, data),
-            most_curves=MOST_CURVES,
-            concerns=CONCERNS,
-            parameters={name: label for name, label in PARAMETERS.items() if name in shown},
-            students=students,
-            student_rows=students.head(MOST_STUDENTS).to_dict("index"),
-            per_question=questions["n"].median(),
-            small=questions["n"].median() < MANY_ANSWERS,
-            dims=dims,
             z=Z_90,
-            alpha=checks.alpha(data),
-            ability=_ability(bank, answered, questions) if isinstance(bank, ItemBank) else None,
-            skills=_skills(bank, estimates, answered) if isinstance(bank, DiagnosticBank) else None,
-            structure=_structure(bank, data, questions) if dims == 1 else None,
+            fit=fit,
+            data=data,
+            marked=marks(data),
+            dims=getattr(fit, "dims", 1),
+            cautions=[spell(note) for note in notes if note not in data.notes],
+            notes=[spell(note) for note in data.notes],
+            questions=table,
+            question_rows=self.rows(students.question_labels(data.question_ids)),
+            has_curves=self.bank is not None,
+            most_curves=questions.MOST_CURVES,
+            concerns=CONCERNS,
+            by_concern=self.by_concern(),
+            parameters={name: label for name, label in PARAMETERS.items() if name in parameters},
+            per_question=table["n"].median(),
+            small=few_answers,
+            misfit=misfit,
+            contest=advice.contest(fit, data, few_answers, misfit),
+            alpha=checks.alpha(marks(data)),
+            structure=self._structure(),
+            **self._students(),
         )
 
+    def _students(self) -> dict[str, Any]:
+        """The table of students, and what the page says of their abilities or their skills."""
+        fit, data = self.fit, self.data
+        table = tally(marks(data), "student")
+        if data.roster is not None and "name" in data.roster:
+            table["name"] = data.roster["name"].fillna("")
+        present = (table["n"] > 0).to_numpy()
+        found: dict[str, Any] = {"students": table}
+        listed = table.head(MOST_STUDENTS)
+        if hasattr(fit, "q"):
+            verdicts = skills.verdicts(fit, data)
+            found["skills"] = skills.summary(fit, verdicts[present])
+            known = verdicts.head(MOST_STUDENTS)
+            mastery = fit.students.loc[known.index, known.columns].where(known != skills.UNKNOWN)
+            listed = listed.assign(profile=skills.profiles(known), mastery=list(mastery.to_numpy()))
+        elif "theta" in fit.students:
+            table[["theta", "se"]] = fit.students[["theta", "se"]]
+            listed = table.head(MOST_STUDENTS)
+            found["ability"] = students.ability_summary(table[present])
+            if isinstance(self.bank, ItemBank):
+                n = self.questions["n"]
+                found["information"] = students.information(self.bank, table[present], n)
+        if "ability" not in found:
+            found["raw_histogram"] = students.raw_histogram(table[present])
+        strips = students.answer_strips(marks(data), len(listed))
+        found["student_rows"] = [
+            {**row, "id": name, "answers": strips.get(position, "")}
+            for position, (name, row) in enumerate(listed.to_dict("index").items())
+        ]
+        return found
 
-def _ability(bank: ItemBank, students: pd.DataFrame, questions: pd.DataFrame) -> dict[str, Any]:
-    theta = students["theta"].to_numpy()
-    x = svg.span(np.append(theta, bank.prior[0] + bank.prior[1] * np.array([-2, 2])))
-    thetas = np.linspace(*x, 61)
-    # Students meet different questions, so each counts by the share of students who met it.
-    share = questions["n"].reindex(bank.question_ids, fill_value=0).to_numpy() / len(students)
-    information = fisher_information(thetas[:, None], bank.a, bank.b, bank.c) @ share
-    y = (0, 1.1 * max(information.max(), 0.1))
-    sample = students.sample(min(len(students), 1500), random_state=0)
-    return {
-        "reliability": checks.reliability(students),
-        "se": students["se"].median(),
-        "mean": theta.mean(),
-        "middle": np.quantile(theta, [0.1, 0.9]),
-        "range": svg.span([theta - Z_90 * students["se"], theta + Z_90 * students["se"]]),
-        "best": thetas[information.argmax()],
-        "histogram": svg.histogram(theta, "ability"),
-        "information": svg.Chart(x, y, ("ability", "information")).line(thetas, information),
-        "against_raw": svg.Chart((0, 100), x, ("per cent right", "ability")).dots(
-            100 * sample["proportion"], sample["theta"]
-        ),
-        "errors": svg.Chart(x, (0, 1.1 * students["se"].max()), ("ability", "standard error")).dots(
-            sample["theta"], sample["se"]
-        ),
-    }
-
-
-def _skills(bank: DiagnosticBank, students: pd.DataFrame, raw: pd.DataFrame) -> dict[str, Any]:
-    listed = students[bank.attributes].head(MOST_STUDENTS)
-    students = students[students["n"] > 0]
-    mastery = students[bank.attributes]
-    return {
-        "mastery": dict(zip(listed.index, listed.to_numpy().tolist(), strict=True)),
-        "histogram": svg.histogram(
-            100 * raw["proportion"].to_numpy(), "per cent right", step=100 / raw["n"].max()
-        ),
-        "share": mastery.mean(),
-        "sure": np.maximum(mastery, 1 - mastery).mean(),
-        "profiles": students["profile"].value_counts(normalize=True).head(8),
-    }
-
-
-def _structure(bank: Bank, data: Responses, questions: pd.DataFrame) -> Any:
-    """The checks of dependent pairs and of further dimensions, if the data can bear them."""
-    if (questions["n"] >= MANY_ANSWERS).sum() < 4:
-        return None
-    if isinstance(bank, DiagnosticBank) and len(bank.prior) > MOST_PROFILES:
-        return None
-    pairs = checks.local_dependence(bank, data, min_students=MANY_ANSWERS)
-    if pairs.empty:
-        return None
-    beyond_chance = np.sqrt(2 * np.log(20 * len(pairs)) / pairs["n"])  # for all pairs at once
-    spectrum = checks.dimensionality(bank, data, replicates=9, max_students=3000)
-    return {
-        "tested": len(pairs),
-        "pairs": pairs[pairs["excess"] > np.maximum(0.2, beyond_chance)],
-        "first": spectrum.iloc[0],
-    }
+    def _structure(self) -> Any:
+        """The checks of dependent pairs and of further dimensions, if the data can bear them."""
+        bank, data = self.bank, self.sample
+        if bank is None or getattr(self.fit, "dims", 1) > 1:
+            return None
+        if (self.questions["n"] >= MANY_ANSWERS).sum() < 4 or len(bank.prior) > MOST_PROFILES:
+            return None
+        pairs = checks.local_dependence(bank, data, min_students=MANY_ANSWERS)
+        if pairs.empty:
+            return None
+        beyond_chance = np.sqrt(2 * np.log(20 * len(pairs)) / pairs["n"])  # for all pairs at once
+        spectrum = checks.dimensionality(bank, data, replicates=9, max_students=3000)
+        return {
+            "tested": len(pairs),
+            "pairs": pairs[pairs["excess"] > np.maximum(0.2, beyond_chance)],
+            "first": spectrum.iloc[0],
+        }
 
 
 @cache
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("irtlib.report", "."),
-        autoescape=True,
-    )
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("irtlib.report"), autoescape=True)
     environment.filters.update(
-        number=lambda x, digits=2: f"{x:z,.{digits}f}".replace("-", "−") if x == x else "–",
-        percent=lambda x: f"{x:.0%}" if x == x else "–",
+        number=lambda x, digits=2: f"{x:z,.{digits}f}".replace("-", "−") if pd.notna(x) else "–",
+        points=lambda x: f"{round(x, 2):,.12g}",
+        percent=lambda x: f"{x:.0%}" if pd.notna(x) else "–",
         plural=lambda n, noun: f"{n:,.0f} {noun}{'' if round(n) == 1 else 's'}",
+        model=lambda name: name.replace("Two", "2").replace("Three", "3"),
     )
     return environment.get_template("page.html")

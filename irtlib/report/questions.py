@@ -14,19 +14,20 @@ from irtlib.core.errors import DataError, some
 from irtlib.core.fit import Fit
 from irtlib.core.flags import FEW_ANSWERS
 from irtlib.core.responses import Responses
-from irtlib.information import probability
 from irtlib.reading import read_responses
+from irtlib.report.options import rivals
 from irtlib.report.svg import Chart
 
 MOST_ROWS = 20_000
 MOST_CURVES = 1_000
 MOST_CHOICES = 8
 MANY_ANSWERS = 100  # to a question: enough to outweigh the prior, and to check the model
+AMPLE_ANSWERS = 20_000  # to a question: more would show no departure large enough to matter
 
 # Most urgent first: the heading, and the advice that the page gives once for each.
 CONCERNS = {
-    "Check the key": "Stronger students got it wrong more often than weaker ones, or nobody got it "
-    "right. The key may be wrong, or the wording may mislead those who know most.",
+    "Check the key": "Stronger students got it wrong more often than weaker ones, or the class all "
+    "but agreed on another answer. The key may be wrong, or the wording may mislead.",
     "May repeat another": "It is far steeper than the rest, as when a question is entered twice or "
     "gives another away. It then counts for too much: leave one of the two out and fit again.",
     "Separates poorly": "Strong and weak students did about equally well, so the question adds "
@@ -67,92 +68,124 @@ def review_questions(fit: Fit, responses: Any) -> pd.DataFrame:
     >>> table["concern"].head(1).to_dict()
     {'q1': 'Check the key'}
     """
-    table, _ = question_table(fit, general_bank(fit), read_responses(responses))
-    return table.drop(columns=["urgency", "rival"])
+    return Review(fit, responses).questions.drop(columns=["urgency", "rival", "stronger"])
 
 
-def general_bank(fit: Any) -> Bank:
+class Review:
+    """A fit's questions, checked against the responses that it was fitted to."""
+
+    def __init__(self, fit: Any, responses: Any) -> None:
+        self.fit, self.bank = fit, _general_bank(fit)
+        has_points = self.bank is not None and self.bank.has_points
+        self.data = data = fit.bank.read(responses) if has_points else read_responses(responses)
+        for ids, known in ((data.question_ids, fit.items), (data.student_ids, fit.students)):
+            if not ids.equals(known.index) and len(strangers := ids.difference(known.index)):
+                raise DataError(
+                    f"The fit has not seen {some(strangers)}. A report needs the responses that "
+                    "the model was fitted to."
+                )
+        table = checks.item_statistics(data)
+        table = table.join(fit.items.drop(columns=table.columns, errors="ignore"))
+        table["flag"] = table.get("flag", "")
+        self.sample = _enough_students(data, table["n"])
+        self.comparison = None if self.bank is None else Comparison(self.bank, self.sample)
+        test = self.comparison.test() if self.comparison else pd.DataFrame()
+        test = test.reindex(table.index, columns=["p_value", "rmsd"])
+        options = rivals(data) if "choice" in data.extra else pd.DataFrame()
+        options = options.reindex(table.index, columns=["choice", "likelier", "stronger"])
+        table = table.assign(
+            p_value=test["p_value"], rival=options["choice"], stronger=options["stronger"].eq(True)
+        )
+        self.questions = _judged(table, test["rmsd"], options["likelier"].eq(True))
+
+    def by_concern(self) -> dict[str, pd.Index]:
+        """The questions that have each concern, most urgent first."""
+        found = {name: self.questions.index[self.questions["concern"] == name] for name in CONCERNS}
+        return {name: ids for name, ids in found.items() if len(ids)}
+
+    def rows(self, labels: pd.Series) -> list[dict[Any, Any]]:
+        """What the page prints of each question. The first also get a curve and their options."""
+        listed = self.questions.head(MOST_ROWS).assign(label=labels)
+        if (out_of := self.data.out_of) is not None:
+            listed["most"] = pd.Series(out_of, self.data.question_ids)
+        rows = {name: {**row, "id": name} for name, row in listed.to_dict("index").items()}
+        detailed = listed.index[:MOST_CURVES]
+        for name, chart in self._curves(detailed).items():
+            rows[name]["curve"] = chart
+        if hasattr(self.fit, "q"):
+            q = self.fit.q.loc[listed.index]
+            for name, needed in zip(q.index, q.to_numpy(bool), strict=True):
+                rows[name]["needs"] = q.columns[needed].tolist()
+        if "choice" in self.data.extra:
+            options = checks.distractors(self.data).reset_index()
+            options = options[options["question_id"].isin(detailed)]
+            common = options.sort_values(["key", "n"]).groupby("question_id").tail(MOST_CHOICES)
+            for option in common.sort_index().to_dict("records"):
+                rows[option["question_id"]].setdefault("options", []).append(option)
+        return list(rows.values())
+
+    def _curves(self, ids: pd.Index) -> dict[Any, Chart]:
+        if self.comparison is None:
+            return {}
+        if isinstance(self.bank, ItemBank):
+            thetas = self.bank.prior.mean + self.bank.prior.sd * np.linspace(-2.5, 2.5, 21)
+            lines = self.bank.probability(thetas)[ids]
+        else:  # observed against predicted
+            lines = pd.DataFrame(dict.fromkeys(ids, (0, 1)), index=[0, 1])
+        points = self.comparison.curves()
+        points = points[points.index.isin(ids)]
+        x, y = points["position"].to_numpy(), points["observed"].to_numpy()
+        across = lines.index.to_numpy()
+        return {
+            name: Chart(across[[0, -1]], (0, 1)).line(across, lines[name]).dots(x[at], y[at])
+            for name, at in points.groupby(level=0).indices.items()
+        }
+
+
+def _general_bank(fit: Any) -> Bank | None:
     """The fit's bank; with several dimensions, that of the general one, which `items` describes."""
-    return ItemBank(fit.items[["a", "b"]]) if getattr(fit, "dims", 1) > 1 else fit.bank
+    if getattr(fit, "dims", 1) > 1:
+        return ItemBank(fit.items[["a", "b"]])
+    return getattr(fit, "bank", None)
 
 
-def question_table(fit: Fit, bank: Bank, data: Responses) -> tuple[pd.DataFrame, Any]:
-    """The fit's items with their checks, most urgent first, and the points of their curves."""
-    for ids, known in ((data.question_ids, fit.items), (data.student_ids, fit.students)):
-        if len(strangers := ids[known.index.get_indexer(ids) < 0]):
-            raise DataError(
-                f"The fit has not seen {some(strangers)}. A report needs the responses that the "
-                "model was fitted to."
-            )
-    table = checks.item_statistics(data)
-    table = table.join(fit.items.drop(columns=table.columns, errors="ignore"))
-    comparison = Comparison(bank, data)
-    test = comparison.test()
-    table["p_value"] = test["p_value"]
-    misfits = (test["p_value"] * test["p_value"].count() < 0.05) & (test["rmsd"] >= 0.05)
+def _enough_students(data: Responses, n: pd.Series) -> Responses:
+    """A random sample of students that leaves nine questions in ten with ample answers."""
+    share = AMPLE_ANSWERS / max(n.quantile(0.1), 1)
+    if share >= 1:
+        return data
+    chosen = np.random.default_rng(0).random(len(data.student_ids)) < share
+    return data.take(chosen[data.student])
 
+
+def _judged(table: pd.DataFrame, rmsd: pd.Series, key_in_doubt: pd.Series) -> pd.DataFrame:
+    """The table with each question's concern, most urgent first.
+
+    This is the one place where the fit's flags and the checks become a verdict.
+    """
     # In a small class the item prior pulls a miskeyed question's slope up towards the others',
-    # so the flags rest on the item-rest correlation, which no prior touches. With many answers
+    # so the verdicts rest on the item-rest correlation, which no prior touches. With many answers
     # the fit must agree: in an adaptive test's log, sound questions have negative correlations.
     # Rarely right answers are the exception, since a 3PL can pass those off as guesses.
     flat = table["flag"].str.contains("discriminating")
     r = table["item_rest"].where(table["n"] >= FEW_ANSWERS)
     usual = r.dropna().median()
     r = r.where(flat | (table["n"] < MANY_ANSWERS) | (table["proportion"] < 0.3))
-    margin = Z_90 / np.sqrt(table["n"].clip(lower=2) - 1)
-    table["rival"] = _rivals(data).reindex(table.index) if "choice" in data.extra else np.nan
-    nobody = (table["right"] == 0) & (table["n"] >= FEW_ANSWERS)
+    highest_r = r + Z_90 / np.sqrt(table["n"].clip(lower=2) - 1)
+    nobody = (table["proportion"] == 0) & (table["n"] >= FEW_ANSWERS)
     conditions = [
-        (r + margin < 0) | ((r < 0) & table["rival"].notna()) | nobody,
+        (highest_r < 0) | (key_in_doubt & r.notna()) | nobody,
         table["flag"].str.contains("steep"),
-        (r + margin < min(0.15, usual / 2)) | (flat & (r + margin < 0.25)),
-        misfits,
+        (highest_r < min(0.15, usual / 2)) | (flat & (highest_r < 0.25)),
+        (table["p_value"] * table["p_value"].count() < 0.05) & (rmsd >= 0.05),
         (r < 0) | (flat & r.notna()) | ((r < 0.25) & table["rival"].notna()),
         table["flag"] != "",
     ]
-    table["urgency"] = np.select(conditions, range(len(CONCERNS)), len(CONCERNS))
-    table["concern"] = np.array([*CONCERNS, ""])[table["urgency"]]
-    table["flag"] = table["flag"].replace(PLAIN_FLAGS, regex=True)
-    within = (r + margin).where(table["concern"] != "", 0).fillna(1)
-    return table.iloc[np.lexsort([within, table["urgency"]])], comparison.curves()
-
-
-def _rivals(data: Responses) -> pd.Series:
-    """By question, a wrong option that drew most students, or more and stronger than the key."""
-    options = checks.distractors(data).reset_index().astype({"question_id": "str"})
-    key = options[options["key"]].groupby("question_id").agg({"n": "sum", "rest": "max"})
-    wrong = options[~options["key"] & (options["choice"] != "")]
-    wrong = wrong.join(key.add_suffix("_key"), on="question_id")
-    wrong = wrong.fillna({"n_key": 0, "rest_key": -1})  # where nobody chose the key
-    rivals = wrong.query("n > n_key and (rest > rest_key or share > 0.5)").sort_values("n")
-    return rivals.groupby("question_id")["choice"].last()
-
-
-def question_rows(
-    table: pd.DataFrame, points: Any, bank: Bank, data: Responses
-) -> list[dict[Any, Any]]:
-    """What the page prints of each question; the first rows also get a curve and their options."""
-    rows = {
-        name: {**row, "id": name} for name, row in table.head(MOST_ROWS).to_dict("index").items()
-    }
-    detailed = table.index[:MOST_CURVES]
-    points = points[points.index.isin(detailed)]
-    x, y = points["position"].to_numpy(), points["observed"].to_numpy()
-    for name, at in points.groupby(level=0).indices.items():
-        rows[name]["curve"] = _curve(bank, name).dots(x[at], y[at])
-    if "choice" in data.extra:
-        options = checks.distractors(data).reset_index()
-        options = options[options["question_id"].isin(detailed)]
-        common = options.sort_values(["key", "n"]).groupby("question_id").tail(MOST_CHOICES)
-        for option in common.sort_index().to_dict("records"):
-            rows[option["question_id"]].setdefault("options", []).append(option)
-    return list(rows.values())
-
-
-def _curve(bank: Bank, name: Any) -> Chart:
-    if not isinstance(bank, ItemBank):
-        return Chart((0, 1), (0, 1)).line([0, 1], [0, 1])
-    (mean, sd), j = bank.prior, bank.question_ids.get_loc(name)
-    thetas = mean + sd * np.linspace(-2.5, 2.5, 21)
-    curve = probability(thetas, bank.a[j], bank.b[j], bank.c[j])
-    return Chart((thetas[0], thetas[-1]), (0, 1)).line(thetas, curve)
+    urgency = np.select(conditions, range(len(CONCERNS)), len(CONCERNS))
+    table = table.assign(
+        flag=table["flag"].replace(PLAIN_FLAGS, regex=True),
+        urgency=urgency,
+        concern=pd.array([*CONCERNS, ""], "str").take(urgency),
+    )
+    within = highest_r.where(table["concern"] != "", 0).fillna(1)
+    return table.iloc[np.lexsort([within, urgency])]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from markupsafe import Markup
+from matplotlib.ticker import MaxNLocator
 
 Range = tuple[float, float]
 
@@ -19,9 +20,8 @@ def span(values: Any) -> Range:
 
 
 def _ticks(low: float, high: float) -> np.ndarray:
-    steps = 10 ** np.floor(np.log10((high - low) / 7)) * np.array([1, 2, 5, 10])
-    step = steps[(high - low) / steps <= 7.001][0]
-    return step * np.arange(np.ceil(low / step), np.floor(high / step + 1e-9) + 1) + 0.0
+    ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)).round(12)
+    return ticks[(low <= ticks) & (ticks <= high)] + 0.0  # -0 becomes 0
 
 
 class Chart:

@@ -108,6 +108,8 @@ def cat(
     randomesque: Count = 1,
     max_exposure: float | None = None,
     content_bounds: Bounds | None = None,
+    enemies: Column | None = None,
+    aim: str | None = None,
     jobs: Count | None = None,
     out: Path = Path("irtlib_cat"),
     seed: Seed = 0,
@@ -126,7 +128,7 @@ def cat(
     Parameters
     ----------
     bank
-        A saved model, or question_id with a, b and c, or with a Q-matrix, slip and guess.
+        A saved model, or a table of items.
     select
         The rules to compare.
         For ability: random, fisher, kl, posterior_kl, entropy, a_stratified.
@@ -147,6 +149,10 @@ def cat(
         A Sympson-Hetter ceiling on each item's share of examinees.
     content_bounds
         The fewest and the most items from areas of the bank's content column.
+    enemies
+        A column of the bank. A test has at most one item with each value.
+    aim
+        Of several abilities, the one to measure: theta, theta_2 and so on, or a content area.
     jobs
         How many processes to use. The result is the same.
     out
@@ -175,6 +181,8 @@ def cat(
         stop_posterior=stop_posterior,
         randomesque=randomesque,
         content_bounds=dict(content_bounds or []) or None,
+        enemies=enemies and enemies.strip().lower(),
+        aim=aim,
     )
     designs = {rule: shared.replace(select=rule) for rule in select or usual_rules}
     if max_exposure is not None:
@@ -203,4 +211,7 @@ def _rules_and_examinees(bank: Any, count: int, seed: int) -> tuple[list[str], A
     rng = np.random.default_rng(seed)
     if isinstance(bank, irtlib.DiagnosticBank):
         return ["random", "kl", "pwkl", "entropy"], rng.choice(bank.profiles, count, p=bank.prior)
+    if isinstance(bank, irtlib.MultidimensionalBank):
+        mean, covariance = bank.prior
+        return ["random", "fisher", "entropy"], rng.multivariate_normal(mean, covariance, count)
     return ["random", "fisher", "kl", "entropy"], rng.normal(bank.prior.mean, bank.prior.sd, count)

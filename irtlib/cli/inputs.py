@@ -77,6 +77,8 @@ def bank(path: Path, reading: Reading, **options: Any) -> Any:
     id_column = reading.question or "question_id"
     table = read_cells(path, id_column, **options)
     names = set(map(plain, table.columns))
+    if {"beta", "delta1"} <= names and ("delta2" in names or "a" not in names):
+        return irtlib.MultidimensionalBank(table)
     if not {"slip", "guess"} <= names:
         return irtlib.ItemBank(table)
     if "flag" in names:

@@ -17,8 +17,8 @@ DOUBT = np.log(30)  # about one key in thirty is wrong, so a rival needs these o
 def rivals(data: Responses) -> pd.DataFrame:
     """By question, the likeliest key among the options that drew more students than the key.
 
-    It is ``likelier`` if the answers favour it enough to put the key in doubt, and ``stronger``
-    if its students also did better on the other questions.
+    It is ``likelier`` if the answers favour it enough to put the key in doubt, or if the class all
+    but agrees on it. It is ``stronger`` if its students also did better on the other questions.
     """
     options = _options(data)
     question = options.groupby(level="question")
@@ -31,14 +31,18 @@ def rivals(data: Responses) -> pd.DataFrame:
     spread = -gammaln(EVENNESS + n) - gammaln(EVENNESS * (count - 1) + others)
     precision = n * others / total + LEAD_SD**-2
     leading = ((options["z"] + LEAD / LEAD_SD**2) ** 2 / precision - np.log(precision)) / 2
-    options = options.assign(evidence=popular + spread + leading, mean=options["z"] / n, of=total)
+    options = options.assign(
+        evidence=popular + spread + leading, mean=options["z"] / n, share=n / total, count=count
+    )
 
-    key = options[options["key"]].droplevel("choice")[["n", "mean", "evidence"]]
-    wrong = options[~options["key"]].reset_index("choice").join(key, rsuffix="_key")
-    wrong = wrong.fillna({"n_key": 0, "mean_key": -np.inf, "evidence_key": -np.inf})
-    wrong["likelier"] = wrong["evidence"] - wrong["evidence_key"] > DOUBT
+    key = options[options["key"]].droplevel("choice")[["share", "mean", "evidence"]]
+    wrong = options[~options["key"]].reset_index("choice").join(key.add_suffix("_key"))
+    wrong = wrong.fillna({"share_key": 0, "mean_key": -np.inf, "evidence_key": -np.inf})
+    wrong["likelier"] = wrong.eval(
+        "evidence - evidence_key > @DOUBT or (count > 2 and share > 0.75 and share_key < 0.1)"
+    )
     wrong["stronger"] = wrong["mean"] > wrong["mean_key"]
-    found = wrong.query("n > n_key and (likelier or stronger or n > of / 2)")
+    found = wrong.query("share > share_key and (likelier or stronger or share > 0.5)")
     best = found.sort_values("evidence").groupby(level="question").last()
     return best[["choice", "likelier", "stronger"]].set_axis(data.question_ids[best.index])
 

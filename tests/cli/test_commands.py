@@ -251,3 +251,16 @@ def test_items_csv_has_the_verdicts_of_the_report(run):
     assert "Check the key: 'q3'" in run("fit wide.csv --out out").out
     assert read_table("out/items.csv").loc["q3", "concern"] == "Check the key"
     assert len(irtlib.ItemBank("out/items.csv")) == 12
+
+
+def test_cat_on_several_abilities_with_enemies(run):
+    rng = np.random.default_rng(0)
+    columns = {"beta": rng.normal(size=24), "delta_1": 1.0, "delta_2": rng.normal(size=24)}
+    stems = [f"1.{k}" for k in range(1, 13)] * 2  # 1.1 and 1.10 are two stems
+    write_table(pd.DataFrame(columns | {"Stem": stems}).rename_axis("question_id"), "bank.csv")
+    run("cat bank.csv --examinees 100 --max-items 12 --enemies Stem --aim theta_2")
+    exposure = read_table("irtlib_cat/exposure.csv")
+    np.testing.assert_allclose(exposure.groupby(stems).sum(), 1)
+    summary = read_table("irtlib_cat/summary.csv", "design")
+    assert summary.loc["fisher", "rmse_aim"] < summary.loc["random", "rmse_aim"]
+    assert all(map(is_ours, Path("irtlib_cat").iterdir()))

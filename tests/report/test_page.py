@@ -7,7 +7,7 @@ import pytest
 
 import irtlib
 from irtlib import checks, datasets, report
-from irtlib.report import page, questions
+from irtlib.report import page, questions, students
 
 pytestmark = pytest.mark.filterwarnings("ignore::irtlib.IrtWarning")
 
@@ -44,13 +44,13 @@ def class_sheet(seed=0):
     return pd.DataFrame(np.where(y, "A", rng.choice(list("BCD"), y.shape)), y.index, y.columns)
 
 
-@pytest.mark.parametrize(("kind", "columns"), [("ability", 2), ("skills", 3)])
+@pytest.mark.parametrize(("kind", "columns"), [("ability", 2), ("skills", 2)])
 def test_an_absent_student_is_given_no_result(kind, columns):
     sheet = (class_sheet() == "A").astype(float)
     sheet.loc["Absent"] = np.nan
     q = pd.DataFrame({"question_id": sheet.columns, "skill": 1})
     model = irtlib.Rasch() if kind == "ability" else irtlib.DINA(q)
-    assert f"Absent 0 0 {'– ' * (1 + columns)}" in render(model, sheet).text
+    assert f"Absent {'– ' * (2 + columns)}No answers" in render(model, sheet).text
 
 
 def test_timss():
@@ -72,7 +72,7 @@ def test_a_small_class_is_told_what_its_data_support():
     text = render(irtlib.TwoPL(), data).text
     assert "Check the key q1" in text
     assert "Option A drew more students than the key" in text
-    assert "supports raw scores and the Rasch model" in text
+    assert "do not compare questions by their discrimination" in text
     assert all(note in text for note in data.notes)
 
 
@@ -172,3 +172,41 @@ def test_other_responses_are_refused_and_the_old_report_stays(tmp_path):
         report.write_report(fit, datasets.load("ecpe"), path)
     assert path.read_text(encoding="utf-8") == report.render_report(fit, data)
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_question_mean_fit_has_a_report():
+    text = render(irtlib.experiment.QuestionMean(), class_sheet() == "A").text
+    assert "The spread of raw scores" in text and "Ability" not in text
+
+
+def test_each_student_has_points_and_answers():
+    sheet = pd.DataFrame({"student_id": ["Ana", "Bo"], "q1": ["A", "B"], "q2": ["C", "A"]})
+    found = render(irtlib.Rasch(), irtlib.read_responses(sheet, key="AA"))
+    assert re.search("Ana 1 / 2 50% .* ✓ C Bo 1 / 2 50% .* B ✓", found.text)
+    assert [value for name, value in found.attributes if name == "title"] == ["q1", "q2"] * 2
+
+
+def test_long_records_are_cut_and_in_the_order_of_the_questions(monkeypatch):
+    monkeypatch.setattr(students, "MOST_ANSWERS", 5)
+    monkeypatch.setattr(students, "MOST_ANSWERS_EACH", 2)
+    rows = ["a 1 1", "b 3 0", "b 1 1", "c 1 0", "c 2 0", "b 2 0"]
+    log = pd.DataFrame(map(str.split, rows), columns=["student_id", "question_id", "correct"])
+    assert students.answer_strips(irtlib.read_responses(log), 3) == {
+        0: '<b title="1">✓</b>',
+        1: '<b title="1">✓</b><u title="3">✗</u><small>and 1 more</small>',
+        2: '<u title="1">✗</u><u title="2">✗</u>',
+    }
+
+
+def test_a_pass_mark_is_declared_at_the_top():
+    data = irtlib.read_responses([[4, 1], [2, 3], [0, 2]], pass_mark=2)
+    top = render(irtlib.Rasch(), data).text.partition("What stands out")[0]
+    assert "Points were cut to right or wrong at a pass mark of 2" in top
+
+
+def test_a_huge_class_is_checked_on_a_sample(monkeypatch):
+    monkeypatch.setattr(questions, "AMPLE_ANSWERS", 300)
+    data = datasets.load("lsat7")
+    review = questions.Review(irtlib.TwoPL().fit(data), data)
+    assert 250 < len(review.sample.student_ids) < 350
+    assert (review.questions["n"] == 1000).all()

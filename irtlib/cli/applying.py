@@ -36,7 +36,8 @@ def predict(model: Path, file: Path, /, *, out: Table = None, reading: Reading =
             f"questions: give the {inputs.MODEL_FILE} that fit wrote, or its folder."
         )
     write = outputs.table_writer(out, "predictions.csv", inputs=[model, file])
-    fitted, pairs = inputs.saved_fit(model), inputs.pairs(file, reading)
+    fitted = inputs.saved_fit(model)
+    pairs = inputs.pairs(fitted, file, reading)
     write(pairs.assign(probability=fitted.predict(pairs)))
 
 
@@ -73,5 +74,5 @@ def score(
         scorer, options = getattr(scorer, "bank", scorer), {"method": method}
         if not isinstance(scorer, irtlib.ItemBank):
             raise DataError(f"--method {method} needs a model of one ability.")
-    responses = inputs.responses(file, reading)
+    responses = inputs.responses_to(scorer, file, reading)
     write(results.students(scorer.score(responses, **options), responses))

@@ -8,7 +8,7 @@ from irtlib.cli import messages
 from irtlib.cli.flags import AS_USUAL, Count, Device, Reading, Seed, one_of
 from irtlib.core.errors import DataError, some
 
-ABILITY = {"rasch": "Rasch", "2pl": "TwoPL", "3pl": "ThreePL"}
+ABILITY = {"rasch": "Rasch", "2pl": "TwoPL", "3pl": "ThreePL", "graded": "Graded"}
 DIAGNOSTIC = {"dina": "DINA", "dino": "DINO", "gdina": "GDINA"}
 PYRO = {
     "bayesian-2pl": "BayesianTwoPL",

@@ -30,7 +30,17 @@ def responses(file: Path, reading: Reading) -> Responses:
     return read
 
 
-def pairs(file: Path, reading: Reading) -> pd.DataFrame:
+def responses_to(model: Any, file: Path, reading: Reading) -> Responses:
+    """Responses to the questions of a fit or a bank: as points out of its maxima, if it has any."""
+    bank = getattr(model, "bank", model)
+    if not getattr(bank, "has_points", False) or reading.pass_mark:
+        return responses(file, reading)
+    read = responses(file, replace(reading, points=True))
+    out_of = bank.out_of[bank.question_ids.get_indexer(read.question_ids)]
+    return replace(read, correct=read.correct.astype(float), out_of=out_of)
+
+
+def pairs(model: Any, file: Path, reading: Reading) -> pd.DataFrame:
     """Every row of a list of pairs, or else every answer in a file of responses."""
     options = reading.options()
     if set(options) <= {"student", "question", "sheet", "encoding"}:  # none is about answers
@@ -39,7 +49,7 @@ def pairs(file: Path, reading: Reading) -> pd.DataFrame:
             return pd.DataFrame(
                 {"student_id": students[student], "question_id": questions[question]}
             )
-    answers = responses(file, replace(reading, repeats=reading.repeats or "all"))
+    answers = responses_to(model, file, replace(reading, repeats=reading.repeats or "all"))
     return answers.to_frame()[["student_id", "question_id", "correct"]]
 
 

@@ -15,7 +15,7 @@ from irtlib.checks.classical import marks, tally
 from irtlib.core import staging
 from irtlib.core.fit import Fit
 from irtlib.report import advice, questions, skills, students
-from irtlib.report.questions import CONCERNS, MANY_ANSWERS, Review
+from irtlib.report.questions import CONCERNS, MANY_ANSWERS, MILD, Review
 
 MOST_STUDENTS = 5_000
 MOST_PROFILES = 1024  # beyond which simulating from a diagnostic bank is slow
@@ -113,6 +113,7 @@ class Report(Review):
             has_curves=self.bank is not None,
             most_curves=questions.MOST_CURVES,
             concerns=CONCERNS,
+            urgent=table[~table["concern"].isin([*MILD, ""])],
             by_concern=self.by_concern(),
             parameters={name: label for name, label in PARAMETERS.items() if name in parameters},
             per_question=table["n"].median(),

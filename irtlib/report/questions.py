@@ -12,7 +12,7 @@ from irtlib.banks.scoring import Z_90
 from irtlib.checks.misfit import Comparison
 from irtlib.core.errors import DataError, some
 from irtlib.core.fit import Fit
-from irtlib.core.flags import FEW_ANSWERS
+from irtlib.core.flags import FEW_ANSWERS, IN_DOUBT
 from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
 from irtlib.report.options import rivals
@@ -26,6 +26,8 @@ AMPLE_ANSWERS = 20_000  # to a question: more would show no departure large enou
 
 # Most urgent first: the heading, and the advice that the page gives once for each.
 CONCERNS = {
+    "Direction in doubt": "Many questions run against the others, and the answers cannot say which "
+    "set is scored backwards. Check the key of both sets before you use any result.",
     "Check the key": "Stronger students got it wrong more often than weaker ones, or the class all "
     "but agreed on another answer. The key may be wrong, or the wording may mislead.",
     "May repeat another": "It is far steeper than the rest, as when a question is entered twice or "
@@ -39,6 +41,7 @@ CONCERNS = {
     "Uncertain": "The answers say too little about this question, as when everyone got it right "
     "or few met it. Its estimates come mostly from the other questions.",
 }
+MILD = ("Worth a look", "Uncertain")  # the others need attention
 PLAIN_FLAGS = {"all right": "everyone got it right", "all wrong": "everyone got it wrong"}
 
 
@@ -68,7 +71,7 @@ def review_questions(fit: Fit, responses: Any) -> pd.DataFrame:
     >>> table["concern"].head(1).to_dict()
     {'q1': 'Check the key'}
     """
-    return Review(fit, responses).questions.drop(columns=["urgency", "rival", "stronger"])
+    return Review(fit, responses).questions.drop(columns=["rival", "stronger"])
 
 
 class Review:
@@ -173,18 +176,18 @@ def _judged(table: pd.DataFrame, rmsd: pd.Series, key_in_doubt: pd.Series) -> pd
     r = r.where(flat | (table["n"] < MANY_ANSWERS) | (table["proportion"] < 0.3))
     highest_r = r + Z_90 / np.sqrt(table["n"].clip(lower=2) - 1)
     nobody = (table["proportion"] == 0) & (table["n"] >= FEW_ANSWERS)
-    conditions = [
-        (highest_r < 0) | (key_in_doubt & r.notna()) | nobody,
-        table["flag"].str.contains("steep"),
-        (highest_r < min(0.15, usual / 2)) | (flat & (highest_r < 0.25)),
-        (table["p_value"] * table["p_value"].count() < 0.05) & (rmsd >= 0.05),
-        (r < 0) | (flat & r.notna()) | ((r < 0.25) & table["rival"].notna()),
-        table["flag"] != "",
-    ]
-    urgency = np.select(conditions, range(len(CONCERNS)), len(CONCERNS))
+    applies = {
+        "Direction in doubt": table["flag"].str.contains(IN_DOUBT),
+        "Check the key": (highest_r < 0) | (key_in_doubt & r.notna()) | nobody,
+        "May repeat another": table["flag"].str.contains("steep"),
+        "Separates poorly": (highest_r < min(0.15, usual / 2)) | (flat & (highest_r < 0.25)),
+        "Off the curve": (table["p_value"] * table["p_value"].count() < 0.05) & (rmsd >= 0.05),
+        "Worth a look": (r < 0) | (flat & r.notna()) | ((r < 0.25) & table["rival"].notna()),
+        "Uncertain": table["flag"] != "",
+    }
+    urgency = np.select([applies[name] for name in CONCERNS], range(len(CONCERNS)), len(CONCERNS))
     table = table.assign(
         flag=table["flag"].replace(PLAIN_FLAGS, regex=True),
-        urgency=urgency,
         concern=pd.array([*CONCERNS, ""], "str").take(urgency),
     )
     within = highest_r.where(table["concern"] != "", 0).fillna(1)

@@ -264,3 +264,23 @@ def test_cat_on_several_abilities_with_enemies(run):
     summary = read_table("irtlib_cat/summary.csv", "design")
     assert summary.loc["fisher", "rmse_aim"] < summary.loc["random", "rmse_aim"]
     assert all(map(is_ours, Path("irtlib_cat").iterdir()))
+
+
+@pytest.mark.parametrize("model", ["rasch", "graded"])
+def test_points_from_file_to_later_scores(model, run):
+    rng = np.random.default_rng(0)
+    marks = pd.DataFrame(rng.binomial([1, 4, 4, 3], rng.beta(2, 2, (60, 1)))).add_prefix("q")
+    write_table(marks.rename_axis("student_id"), "marks.csv")
+    write_table(marks[marks["q1"] < 4].rename_axis("student_id"), "resit.csv")
+    assert "--points" in run("fit marks.csv", status=1).err
+    run(f"fit marks.csv --points --model {model} --out out")
+    students = read_table("out/students.csv", "student_id")
+    assert students["points"].tolist() == marks.sum(axis=1).tolist()
+    assert (students["out_of"] == 12).all()
+    for saved in ("out", "out/items.csv"):
+        run(f"score {saved} resit.csv --out out")
+        scores = read_table("out/scores.csv", "student_id")
+        pd.testing.assert_frame_equal(scores, students.loc[scores.index], atol=1e-3)
+    run("predict out resit.csv --out out")
+    run("cat out --examinees 50 --select fisher --out out")
+    assert all(map(is_ours, Path("out").iterdir()))

@@ -74,3 +74,12 @@ def test_use_style():
         mpl.rcdefaults()
         plot.use_style()
         assert mpl.rcParams["axes.prop_cycle"].by_key()["color"] == plot.COLORS
+
+
+def test_figures_of_points():
+    items = pd.DataFrame({"a": [1.0, 0.5], "b1": [-1, 0], "b2": [1, 0.5]})
+    bank = irtlib.ItemBank(items)
+    responses = irtlib.datasets.simulate_responses(bank, np.linspace(-2, 2, 200))
+    thetas, curve = plot.item_curves(bank, responses).axes[0].lines[0].get_data()
+    odds = np.exp([0 * thetas, thetas + 1, 2 * thetas])
+    np.testing.assert_allclose(curve, [0, 0.5, 1] @ odds / odds.sum(axis=0))

@@ -210,3 +210,22 @@ def test_a_huge_class_is_checked_on_a_sample(monkeypatch):
     review = questions.Review(irtlib.TwoPL().fit(data), data)
     assert 250 < len(review.sample.student_ids) < 350
     assert (review.questions["n"] == 1000).all()
+
+
+def test_a_direction_in_doubt_is_declared_and_blames_no_question():
+    y = datasets.simulate_responses(datasets.simulate_bank(20), np.linspace(-2, 2, 300)).to_wide()
+    y.iloc[:, :12] = 1 - y.iloc[:, :12]
+    text = render(irtlib.TwoPL(), y).text
+    assert "may be upside down" in text.partition("What stands out")[0]
+    assert "Check the key q" not in text and "20 of 20 questions need attention" in text
+
+
+@pytest.mark.parametrize("model", [irtlib.Rasch(), irtlib.ThreePL(), irtlib.Graded()])
+def test_points(model):
+    rng, most = np.random.default_rng(0), np.array([1, 4, 4, 10, 2, 1])
+    y = rng.binomial(2 * most, rng.beta(3, 2, (150, 1))) / 2
+    found = render(model, irtlib.read_responses(y, points=True))
+    answers = " ".join(f"{points:g}" for points in y[7])
+    assert re.search(rf" 7 {y[7].sum():g} / 22 \S+ \S+ ± \S+ {answers} 8 ", found.text)
+    assert f"{y.mean(axis=0).sum() / 22:.0%} of the points" in found.text
+    assert "0 of 6 questions need attention" in found.text

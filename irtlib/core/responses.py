@@ -37,6 +37,8 @@ class Responses:
         Each student's ``name`` and ``group``, where known, indexed like ``student_ids``.
     pass_mark : ndarray or None
         Each question's pass mark, if points were cut to right or wrong.
+    uncut : Responses or None
+        The same answers as points, if they were cut.
 
     Examples
     --------
@@ -56,6 +58,7 @@ class Responses:
     out_of: np.ndarray | None = None
     roster: pd.DataFrame | None = None
     pass_mark: np.ndarray | None = None
+    uncut: Responses | None = None
 
     def __len__(self) -> int:
         return len(self.correct)
@@ -69,6 +72,8 @@ class Responses:
     def to_frame(self) -> pd.DataFrame:
         """The columns student_id, question_id and correct, and any others that were kept.
 
+        Points come with the column out_of, and groups with the column group.
+
         Examples
         --------
         >>> import irtlib
@@ -77,14 +82,17 @@ class Responses:
         0          0           0        1
         1          0           1        0
         """
-        return pd.DataFrame(
-            {
-                "student_id": self.student_ids.take(self.student),
-                "question_id": self.question_ids.take(self.question),
-                "correct": self.correct.astype(np.int64 if self.out_of is None else float),
-                **{name: column.array for name, column in self.extra.items()},
-            }
-        )
+        columns = {
+            "student_id": self.student_ids.take(self.student),
+            "question_id": self.question_ids.take(self.question),
+            "correct": self.correct.astype(np.int64 if self.out_of is None else float),
+            **{name: column.array for name, column in self.extra.items()},
+        }
+        if self.out_of is not None:
+            columns["out_of"] = self.out_of[self.question]
+        if self.roster is not None and "group" in self.roster:
+            columns["group"] = self.roster["group"].array.take(self.student)
+        return pd.DataFrame(columns)
 
     def to_wide(self) -> pd.DataFrame:
         """A table [student, question], with NaN where a question was not presented.
@@ -132,6 +140,7 @@ class Responses:
             out_of=None if self.out_of is None else self.out_of[questions],
             roster=None if self.roster is None else self.roster.iloc[students],
             pass_mark=None if self.pass_mark is None else self.pass_mark[questions],
+            uncut=None if self.uncut is None else self.uncut.take(rows),
         )
 
     def right_or_wrong(self) -> Responses:

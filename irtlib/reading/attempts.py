@@ -1,130 +1,171 @@
-"""When each row was answered, and which of a student's attempts counts."""
+"""When each row was answered, and which of a student's attempts counts.
+
+Every column that may say when gives an order. If the orders keep different answers, we ask.
+"""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from irtlib.core.errors import DataError, some, warn
+from irtlib.core.errors import DataError, warn
 from irtlib.reading.cells import plain
+from irtlib.reading.options import Options
 from irtlib.reading.source import Source
-from irtlib.reading.times import as_times, look_like_durations, may_be_durations, runs_like_a_clock
+from irtlib.reading.times import look_like_durations, may_be_durations, readings
 
 TIME_NAMES = (
-    *("timestamp", "datetime", "answered_at", "submitted_at", "created_at", "start_time"),
-    *("event_time", "ts", "time", "date", "order", "order_id"),
+    *("timestamp", "datetime", "answeredat", "submittedat", "createdat", "starttime"),
+    *("eventtime", "ts", "time", "date", "order", "orderid"),
 )
-ATTEMPT_NAMES = ("attempt", "attempt_number", "attempt_no")
-DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d\d? \w+ \d{4}|\w+ \d\d?,? \d{4}")
+ATTEMPT = re.compile("attempt(no|number)?")
+DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|(\w+, )?(\d\d?\.? \w+\.?|\w+ \d\d?,?) \d{4}")
 OTHER_DATES = re.compile("birth|born|dob|due|deadline|enrol|regist|signup|export|version|id$")
-REPEAT_CHOICES = ("first", "last", "all")
 
 
-@dataclass
-class Attempts:
-    """The options of :func:`irtlib.read_responses` that order the rows and choose among them."""
+def is_timed(table: Source, options: Options, free: list[int]) -> bool:
+    return bool(_clocks(table, options, free) or _counters(table, free))
 
-    time: str | None
-    time_format: str | None
-    repeats: str
 
-    def __post_init__(self) -> None:
-        if self.repeats not in REPEAT_CHOICES:
-            raise DataError(
-                f"repeats= must be one of {some(REPEAT_CHOICES)}, not {self.repeats!r}."
-            )
-
-    def find_time(self, table: Source, used: set[int]) -> int | None:
-        """The column that was named, or has a usual name, or else is the first to hold dates."""
-        if self.time is not None:
-            return table.require(self.time)
-        free = [at for at in range(len(table.names)) if at not in used]
-        last_resort = None
-        for name in TIME_NAMES if free else ():
-            if (at := table.find(name)) is not None and at in free:
-                is_number = name == "time" and ":" not in "".join(map(str, table.sample(at)))
-                if not (is_number and may_be_durations(table.column(at))):
-                    return at
-                last_resort = at  # any other clock is likelier than small numbers
-        for at in free:
-            cells = table.sample(at)
-            holds_dates = cells and all(DATE.match(str(cell)) for cell in cells)
-            if holds_dates and not OTHER_DATES.search(table.plain_names[at]):
-                return at
-        return last_resort
-
-    def times(self, table: Source, used: set[int], needed: bool) -> pd.Series | None:
-        """Each row's time, if a column that is not `used` gives it."""
-        at = self.find_time(table, used)
-        if at is None:
-            return None
-        try:
-            times = as_times(self._with_date(table, at), self.time_format)
-        except DataError as error:
-            if needed or self.time or self.time_format:
-                raise
-            table.notes.append(f"The column {table.names[at]!r} was not used. {error}")
-            return None
-        if self.time is None and table.plain_names[at] not in map(plain, TIME_NAMES):
-            table.notes.append(f"The times were taken from the column {table.names[at]!r}.")
-        return times.rename(table.names[at])
-
-    def _with_date(self, table: Source, time: int) -> pd.Series:
-        """The time column, joined to a date column if there is one."""
-        column, date = table.column(time), table.find("date")
-        if date is None or table.plain_names[time] != "time" or column.dtype.kind == "M":
-            return column
-        text = column.astype("str")
-        if text.str.match(r"\d\d?:\d\d").any():
-            return (table.column(date).astype("str") + " " + text).str.strip()
-        return column if self.time else table.column(date)  # beside a date, "time" is a duration
-
-    def in_doubt(self, table: Source, times: pd.Series | None, student: np.ndarray) -> bool:
-        """Whether a column that is only called "time" could as well be the time taken."""
-        if times is None or self.time or self.time_format or plain(times.name) != "time":
-            return False
-        if table.find(*ATTEMPT_NAMES) is None and not look_like_durations(times):
-            return False
-        column = table.column(table.require(str(times.name)))
-        return may_be_durations(column) and not runs_like_a_clock(times, student)
-
-    def choose(
-        self,
-        table: Source,
-        rows: np.ndarray,
-        tried: np.ndarray,
-        times: pd.Series | None,
-        in_doubt: bool,
-    ) -> np.ndarray:
-        """Of `rows`, the first (or last) attempt among those with the same value of `tried`."""
-        attempt = table.find(*ATTEMPT_NAMES)
-        clocks = [] if attempt is None else [table.typed_column(attempt)]
-        basis = "by attempt number" if clocks else "in row order"
-        if times is None:
-            kept = self._counted(rows, tried, clocks)
-        elif not in_doubt:
-            kept = self._counted(rows, tried, [*clocks, times])
-            basis = f"by time (the column {times.name!r})"
-        else:
-            kept = self._counted(rows, tried, clocks)
-            if not clocks and not np.array_equal(kept, self._counted(rows, tried, [times])):
-                raise DataError(
-                    f"The column {times.name!r} may say when each answer was given, or how long "
-                    "it took, and which of a student's repeated answers counts depends on it. If "
-                    f'it says when, give time="{times.name}". If it says how long, give '
-                    f'ignore="{times.name}".'
-                )
-        note = (
-            f"Repeated answers were dropped: {len(rows) - len(kept):,} of {len(rows):,} rows. A "
-            f"student's {self.repeats} attempt at a question counts, {basis}."
+def time_column(
+    table: Source, options: Options, free: list[int], student: np.ndarray
+) -> tuple[int, pd.Series | None]:
+    """The likeliest column of times and each row's time, or None if there is no sure one."""
+    if not (clocks := _clocks(table, options, free)):
+        return -1, None
+    at, name = clocks[0], table.names[clocks[0]]
+    try:
+        times, *others = _readings(table, options, at)
+        if others and not times.rank().equals(others[0].rank()):
+            raise _day_or_month(table, at, times, others[0])
+    except DataError as error:
+        if options.time or options.time_format:
+            raise
+        table.notes.append(f"The column {name!r} was not used. {error}")
+        return at, None
+    if _is_doubtful(table, options, at) and look_like_durations(times, student):
+        table.notes.append(
+            f"The column {name!r} may be the time taken, so it orders nothing and is kept as "
+            f'original_time. If it says when, give time="{name}".'
         )
-        table.notes.append(note)
-        warn(f"{note} Choose another, or all of them, with repeats=.")
-        return kept
+        return at, None
+    if options.time is None and plain(name) not in TIME_NAMES:
+        table.notes.append(f"The times were taken from the column {name!r}.")
+    return at, times
 
-    def _counted(self, rows: np.ndarray, tried: np.ndarray, clocks: list[pd.Series]) -> np.ndarray:
-        # The last clock decides, then the one before, then the row. Rows without a time go last.
-        ranks = [clock.rank(na_option="bottom").to_numpy()[rows] for clock in clocks]
-        ordered = rows[np.lexsort(ranks)] if ranks else rows
-        return np.sort(ordered[~pd.Index(tried[ordered]).duplicated(self.repeats)])
+
+def choose(
+    table: Source,
+    options: Options,
+    free: list[int],
+    rows: np.ndarray,
+    tried: np.ndarray,
+    marks: np.ndarray,
+) -> np.ndarray:
+    """Of `rows`, the first (or last) attempt among those with the same value of `tried`."""
+    if options.repeats == "all":
+        return rows
+    which = options.repeats or "first"
+    clocks, counters = _clocks(table, options, free), _counters(table, free)
+    is_doubtful = bool(clocks) and _is_doubtful(table, options, clocks[0])
+    if is_doubtful and counters:
+        clocks, is_doubtful = [], False
+    orders = [(at, times) for at in clocks + counters for times in _readings(table, options, at)]
+    ranks = [times.rank(na_option="bottom").to_numpy()[rows] for _, times in orders]
+
+    def counted(keys: list[np.ndarray]) -> np.ndarray:
+        """The last key decides, then the one before, then the row."""
+        ordered = rows[np.lexsort(keys)] if keys else rows
+        kept = ordered[~pd.Index(tried[ordered]).duplicated(which)]
+        return kept[np.argsort(tried[kept])]
+
+    kept = counted(ranks[::-1])
+    for (at, times), rank in zip(orders[1:], ranks[1:], strict=True):
+        if at == orders[0][0] or options.time is None:
+            # Rows that this order does not time are no evidence against the first.
+            other = counted([*ranks[::-1], rank])
+            if (marks[other] != marks[kept])[times.notna().to_numpy()[kept]].any():
+                raise _two_orders(table, orders[0], (at, times))
+    if is_doubtful and not np.array_equal(marks[counted([])], marks[kept]):
+        name = table.names[clocks[0]]
+        raise DataError(
+            f"The column {name!r} may say when each answer was given, or how long it took, and "
+            "which of a student's repeated answers counts depends on it. If it says when, give "
+            f'time="{name}". If it says how long, give ignore="{name}".'
+        )
+    basis = "in row order" if is_doubtful or not orders else f"by {'time' if clocks else 'attempt'}"
+    if basis == "by time":
+        basis += f" (the column {table.names[clocks[0]]!r})"
+    if dropped := len(rows) - len(kept):
+        table.notes.append(
+            f"Repeated answers were dropped: {dropped:,} of {len(rows):,} rows. A student's "
+            f"{which} attempt at a question counts, {basis}."
+        )
+        warn(f"{table.notes[-1]} Choose another, or all of them, with repeats=.")
+    return np.sort(kept)
+
+
+def _clocks(table: Source, options: Options, free: list[int]) -> list[int]:
+    """The columns that may say when, likeliest first: by their names, then by holding dates."""
+    if options.time is not None:
+        return [table.require(options.time)]
+    named = [at for name in TIME_NAMES for at in free if table.plain_names[at] == name]
+    others = [
+        at for at in free if at not in named and not OTHER_DATES.search(table.plain_names[at])
+    ]
+    clocks = named + [at for at in others[:100] if _holds_dates(table.sample(at))]
+    if any(_date_for(table, at) for at in clocks):
+        return [at for at in clocks if table.plain_names[at] != "date"]
+    return [at for at in clocks if not _is_doubtful(table, options, at)] or clocks
+
+
+def _counters(table: Source, free: list[int]) -> list[int]:
+    return [at for at in free if ATTEMPT.fullmatch(table.plain_names[at])]
+
+
+def _holds_dates(cells: list) -> bool:
+    texts = [text for text in map(str, cells) if text not in ("-", "NA")]
+    return bool(texts) and all(map(DATE.match, texts))
+
+
+def _is_doubtful(table: Source, options: Options, position: int) -> bool:
+    """Whether a column that is only called "time" could as well be the time taken."""
+    if options.time or options.time_format or table.plain_names[position] != "time":
+        return False
+    return not _date_for(table, position) and may_be_durations(table.column(position))
+
+
+def _date_for(table: Source, position: int) -> list[pd.Series]:
+    """The column of dates, if this one holds the times of day that go with them."""
+    if table.plain_names[position] != "time" or (date := table.find("date")) is None:
+        return []
+    is_clock = any(re.match(r"\d\d?:\d\d", str(cell)) for cell in table.sample(position))
+    return [table.column(date).astype("str")] if is_clock else []
+
+
+def _readings(table: Source, options: Options, position: int) -> list[pd.Series]:
+    column = table.column(position)
+    for date in _date_for(table, position):
+        column = (date + " " + column.astype("str")).str.strip()
+    is_counter = ATTEMPT.fullmatch(table.plain_names[position])
+    return readings(column, None if is_counter else options.time_format)
+
+
+def _two_orders(
+    table: Source, first: tuple[int, pd.Series], second: tuple[int, pd.Series]
+) -> DataError:
+    if first[0] == second[0]:
+        return _day_or_month(table, first[0], first[1], second[1])
+    return DataError(
+        f"The columns {table.names[first[0]]!r} and {table.names[second[0]]!r} put a student's "
+        "attempts in different orders, and the scores depend on it. Name the right one with time=."
+    )
+
+
+def _day_or_month(table: Source, position: int, one: pd.Series, other: pd.Series) -> DataError:
+    row = ((one != other) & one.notna()).argmax()
+    return DataError(
+        f"The date {table.row(row)[position]!r} in row {table.rows[row]} may have the day or the "
+        "month first, and the order of the answers depends on it. Give the format, such as "
+        'time_format="%d/%m/%Y %H:%M", or another column with time=.'
+    )

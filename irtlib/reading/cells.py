@@ -11,12 +11,14 @@ import pyarrow as pa
 
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)  # what pandas calls "str"
 NOT_AVAILABLE = ("na", "n/a", "#n/a", "<na>", "nan", "null")
+ABSENT = ("absent", "abs", "excused")
 WORDS = {
     **dict.fromkeys(["true", "yes", "correct", "right", "wahr", "vrai", "verdadero"], 1.0),
     **dict.fromkeys(["false", "no", "incorrect", "wrong", "falsch", "faux", "falso"], 0.0),
     **dict.fromkeys(NOT_AVAILABLE, np.nan),
 }
 NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf)")
+PUNCTUATION = re.compile(r"[\W_]")
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe precedes it.
 FORMULA = r"'*[=+\-@\s]"
@@ -25,7 +27,7 @@ FORMULA = r"'*[=+\-@\s]"
 @lru_cache(4096, typed=True)
 def plain(name: object) -> str:
     """A column name without case, spaces or punctuation: "Student ID" is "studentid"."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    return PUNCTUATION.sub("", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
 def as_text(value: object) -> str:

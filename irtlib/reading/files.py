@@ -1,8 +1,11 @@
 """From a path to a table: tell its format, unpack it and decode it."""
 
+import csv
 import gzip
 import io
+import math
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Collection
@@ -10,50 +13,46 @@ from pathlib import Path
 from typing import IO
 
 import charset_normalizer
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import python_calamine
 
 from irtlib.core import limits
 from irtlib.core.errors import DataError, some, warn
-from irtlib.reading.cells import as_text
-from irtlib.reading.grid import TOP_ROWS, as_grid, find_header, tidy
-from irtlib.reading.separated import read_separated
+from irtlib.reading.cells import as_text, plain
+from irtlib.reading.grid import Grid, read_rows, read_separated
 
-ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252")  # those that a spreadsheet writes unasked
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # those that a spreadsheet writes unasked
+UTF8_SIGNS = rb"\xef\xbb\xbf|\xc3[\xa0-\xbf]"  # its byte-order mark, and the letters à to ÿ
 DAMAGED = (
-    OSError,
-    EOFError,
-    zlib.error,
-    zipfile.BadZipFile,
-    pa.ArrowInvalid,
-    python_calamine.CalamineError,
+    *(OSError, EOFError, ValueError, struct.error, csv.Error),
+    *(zlib.error, zipfile.BadZipFile, python_calamine.CalamineError),
 )
+Sheet = str | re.Pattern | None  # a sheet's name, or a pattern for the one to prefer
 
 
 def read_file(
-    path: Path, wanted: Collection[str], sheet: str | None, encoding: str | None
-) -> tuple[pd.DataFrame, bool]:
-    """The table in a file, and whether it is a grid of text, indexed by the file's row numbers.
-
-    The format is told by the first bytes, since a file's name often lies. A row that holds one of
-    the `wanted` column names is the header.
-    """
+    path: Path, wanted: Collection[str], sheet: Sheet, encoding: str | None
+) -> Grid | pd.DataFrame:
+    """The table in a file. The first bytes tell the format, since a file's name often lies."""
     try:
         limits.check(f"bytes in {path}", path.stat().st_size, limits.UNPACKED_BYTES)
         data = path.read_bytes()
     except OSError as error:
         raise DataError(f"Cannot open {path}: {error.strerror}.") from error
     try:
-        if data.startswith((b"PAR1", b"ARROW1")):
-            return _read_columnar(data), False
-        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            return _read_workbook(data, wanted, sheet), True
         if data.startswith(b"\x1f\x8b"):
             data = _gunzip(data)
+        if data.startswith((b"PAR1", b"ARROW1")):
+            return _read_columnar(data)
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return _read_workbook(data, wanted, sheet)
+        if re.match(rb"<stata_dta>|[n-s][\x01\x02]\x01", data):
+            return pd.read_stata(io.BytesIO(data), convert_categoricals=False)
         data = _as_utf8(data, encoding)
-        return read_separated(data, wanted), True
+        if re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"', data):
+            return _read_json_lines(data)
+        return read_separated(data, wanted)
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
     except DAMAGED as error:
@@ -82,7 +81,19 @@ def _read_columnar(data: bytes) -> pd.DataFrame:
     return kind.make_fragment(pa.py_buffer(data)).to_table().to_pandas()
 
 
-def _read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> pd.DataFrame:
+def _read_json_lines(data: bytes) -> pd.DataFrame:
+    """A row on each line. In py-irt's layout, a student's answers are nested under responses."""
+    frame = pd.read_json(io.StringIO(data.decode("utf-8-sig")), lines=True, dtype=False)
+    if "responses" not in frame:
+        return frame
+    answers = frame.pop("responses").tolist()
+    limits.check(
+        "students x questions", len(answers) * len(set().union(*answers)), limits.TABLE_CELLS
+    )
+    return pd.concat([frame, pd.DataFrame(answers)], axis=1)
+
+
+def _read_workbook(data: bytes, wanted: Collection[str], sheet: Sheet) -> Grid:
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.check_unpacked(sum(part.file_size for part in archive.infolist()), len(data))
@@ -90,19 +101,19 @@ def _read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> p
                 limits.check_unpacked(32 * _declared_cells(archive.open(name)), len(data))
     workbook = python_calamine.load_workbook(io.BytesIO(data))
     names = workbook.sheet_names
-    if sheet is not None and sheet not in names:
+    if isinstance(sheet, re.Pattern):
+        names = [name for name in names if sheet.search(plain(name))] or names
+    elif sheet in names:
+        names = [sheet]
+    elif sheet is not None:
         raise DataError(f"No sheet is named {sheet!r}. The sheets are {some(names, 20)}.")
-    sheets = [
-        workbook.get_sheet_by_name(name, load_merged_cells=False)
-        for name in ([sheet] if sheet else names)
-    ]
+    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     chosen = max(sheets, key=lambda one: one.height * one.width)
-    if others := [one.name for one in sheets if one is not chosen and one.width > 1]:
+    tables = [one.name for one in sheets if one is not chosen and one.width > 1]
+    if others := [name for name in tables if "key" not in plain(name)]:
         warn(f"Read the largest sheet, {chosen.name!r}, not {some(others)}. Choose with sheet=.")
-    cells = chosen.to_python(skip_empty_area=False) if chosen.height else []
-    rows = [[as_text(cell) for cell in row] for row in cells]
-    skip, header = find_header(rows[:TOP_ROWS], wanted)
-    return tidy(as_grid(rows[skip:], len(header)), pd.RangeIndex(skip + 1, len(rows) + 1), header)
+    cells = chosen.to_python(skip_empty_area=False, preserve_errors=True) if chosen.height else []
+    return read_rows([[as_text(cell) for cell in row] for row in cells], wanted)
 
 
 def _declared_cells(xml: IO[bytes]) -> int:
@@ -114,12 +125,19 @@ def _declared_cells(xml: IO[bytes]) -> int:
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
-    tried = [encoding] if encoding else list(ENCODINGS)
-    readings = charset_normalizer.from_bytes(
-        data, cp_isolation=tried, threshold=np.inf, preemptive_behaviour=False
-    )
-    if not readings:
-        raise DataError(f"It is not text in {some(tried)}. Name its encoding with encoding=.")
-    # Windows-1252 fits nearly any bytes, so it comes last.
-    best = min(readings, key=lambda reading: reading.encoding == "cp1252")
+    if encoding:
+        try:
+            return data.decode(encoding).encode()
+        except (UnicodeError, LookupError) as error:
+            raise DataError(f"It is not text in encoding={encoding!r}: {error}.") from error
+    fits = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
+    # Windows-1252 fits nearly any bytes, and the library may prefer it to valid UTF-8.
+    best = min(fits, key=lambda fit: fit.encoding == "cp1252", default=None)
+    if best is None or (best.encoding in ("utf_8", "cp1252") and data.count(0, 0, 4096) > 3):
+        raise DataError("It is not a table in a known format. If it is text, give encoding=.")
+    if best.encoding == "cp1252" and re.search(UTF8_SIGNS, data):
+        raise DataError(
+            "Part of it is UTF-8 and part is not, so names would be garbled. Save it again as "
+            'UTF-8 (encoding="utf-8" shows where it fails), or name its encoding with encoding=.'
+        )
     return data if best.encoding == "utf_8" else best.output()  # a large file is not copied

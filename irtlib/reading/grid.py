@@ -1,66 +1,191 @@
-"""From the rows of text in a sheet to a table: find the header, and tidy the cells beneath it.
+"""From rows of text to a table: find the separator and the header, and hold the cells compactly.
 
-The cells stay in Arrow until the end, since pandas is slow on a table of many columns.
+Every cell stays text, so that 007 and NA stay as they are.
 """
 
-from collections.abc import Collection, Iterable
+import csv
+import io
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
+from irtlib.core import limits
 from irtlib.core.errors import DataError
-from irtlib.reading.cells import FORMULA, plain
+from irtlib.reading.cells import FORMULA, as_number, plain
 
 TOP_ROWS = 60  # the header is sought among these
+BLOCK_CELLS = 2**20  # parsed at a time
+MANY_COLUMNS = 2000  # Arrow spends as long on each column as Python does on 200 cells
+Block = tuple[pa.Array, int]  # cells, column after column, and the number of rows
 
 
-def find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, list[str]]:
+class Grid(NamedTuple):
+    """Cells as positions in `texts`. The index of `codes` is the file's row numbers."""
+
+    codes: pd.DataFrame
+    texts: pa.Array
+
+
+def read_rows(rows: list[list[str]], wanted: Collection[str]) -> Grid:
+    """The table in a sheet's rows. One that holds a `wanted` column name is the header."""
+    skip, header = _find_header(rows[:TOP_ROWS], wanted)
+    codes, texts = encode(_blocks(rows[skip:], len(header)))
+    return _tidy(codes, texts, pd.RangeIndex(skip + 1, len(rows) + 1), header)
+
+
+def read_separated(data: bytes, wanted: Collection[str]) -> Grid:
+    """The table in UTF-8 text, under whichever separator divides its first rows most evenly."""
+    lines = list(islice(_lines(data), TOP_ROWS))
+    splits = {mark: _split(lines, mark) for mark in ",;\t| "}
+    # Names and titles hold spaces too, so those count for half.
+    separator = max(splits, key=lambda mark: _regularity(splits[mark], 0.5 if mark == " " else 1))
+    skip, header = _find_header(splits[separator], wanted)
+    width = max(len(header), _regularity(splits[separator])[1])
+    limits.check_unpacked(8 * width * data.count(b"\n"), len(data))
+
+    uneven: dict[int, list[str]] = {}
+    if width > MANY_COLUMNS or separator == " " or f'{separator} "'.encode() in data:
+        rows = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True)
+        codes, texts = encode(_blocks(rows, width))
+    else:
+        codes, texts = encode(_arrow_blocks(data, separator, width, uneven))
+    numbers = pd.RangeIndex(1, len(codes) + 1)
+    if uneven:
+        codes = codes[numbers.difference(list(uneven)).append(pd.Index(list(uneven))).argsort()]
+    if "\n" in "".join(texts.take(codes[-1]).to_pylist()) and data.count(b'"') % 2:
+        raise DataError(f"A quote in row {numbers[-1]} is never closed.")
+
+    codes, numbers = codes[skip:], numbers[skip:]
+    spilled = _filled(texts)[codes[:, len(header) :]]
+    if spilled.shape[1] == 2 and spilled[:, 0].any() and ", " not in lines[skip]:
+        header, spilled = ["", *header], spilled[:, 1:]  # R gives its row names no heading
+    if spilled.any():
+        raise DataError(
+            f"Row {numbers[spilled.any(1).argmax()]} has more cells than the header's "
+            f"{len(header)}. Put quotes around any cell that holds {separator!r}."
+        )
+    return _tidy(codes, texts, numbers, header)
+
+
+def encode(blocks: Iterable[Block]) -> tuple[np.ndarray, pa.Array]:
+    """Each cell's position among the texts, which lose stray spaces and formula guards."""
+    codes, texts, start = [], [], 0
+    for cells, height in blocks:
+        block = cells.dictionary_encode()
+        codes.append(block.indices.to_numpy().reshape(-1, height) + start)
+        texts.append(_clean(block.dictionary).cast(pa.large_string()))
+        start += len(block.dictionary)
+    if not codes:
+        raise DataError("There are no rows beneath its header.")
+    return np.concatenate(codes, axis=1).T, pa.concat_arrays(texts)
+
+
+def _blocks(rows: Iterable[list[str]], width: int) -> Iterator[Block]:
+    """Rows of any length. Short ones are padded, and one more column takes in what is left."""
+    even = ([*(row + [""] * width)[:width], "".join(row[width:])] for row in rows)
+    while block := list(islice(even, 1 + BLOCK_CELLS // width)):
+        cells = pa.array(list(chain.from_iterable(block)), pa.string())
+        yield cells.take(np.arange(len(cells)).reshape(len(block), -1).T.ravel()), len(block)
+
+
+def _arrow_blocks(data: bytes, separator: str, width: int, uneven: dict) -> Iterator[Block]:
+    """The same, many times quicker. Rows of another width come last, and are noted in `uneven`."""
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        uneven[row.number] = next(iter(_split([row.text], separator)), [row.text])
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    for batch in pyarrow.csv.open_csv(
+        pa.py_buffer(data),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=4 * BLOCK_CELLS, use_threads=False),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    ):
+        if len(batch):
+            yield pa.concat_arrays([*batch.columns, pa.repeat("", len(batch))]), len(batch)
+    yield from _blocks(uneven.values(), width)
+
+
+def _find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, list[str]]:
     """The number of rows above the first answer, and the column names."""
     filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     if not any(filled):
         raise DataError("It is empty.")
     most = max(filled)
-    named = [i for i, row in enumerate(rows) if any(plain(cell) in wanted for cell in set(row))]
-    full = [i for i, count in enumerate(filled) if count >= min(most - 1, 0.7 * most)]
-    at = next(i for i in named + full if filled[i] >= min(2, most))
-    marks = {"0", "1", "NA", ""}
+    named = (i for i, row in enumerate(rows) if any(plain(cell) in wanted for cell in set(row)))
+    full = (i for i, count in enumerate(filled) if count >= min(most - 1, 0.7 * most))
+    at = next(i for i in chain(named, full) if filled[i] >= min(2, most))
     first, *rest = rows[at]
-    if marks.issuperset(rest) and len(set(rows[at])) < len(rest) + (first in marks):
+    if _are_scores(rest) and len(set(rows[at])) < len(rest) + _are_scores([first]):
         # No header, only answers: the questions are numbered, like an array's columns.
         numbers = [str(number) for number in range(len(rest) + 1)]
-        at = next(i for i, row in enumerate(rows) if len(row) > 1 and marks.issuperset(row[1:]))
-        return at, numbers if first in marks else ["", *numbers[:-1]]
+        at = next(i for i, row in enumerate(rows) if len(row) > 1 and _are_scores(row[1:]))
+        if not any(row[-1].strip() for row in rows[at:] if row):  # a separator ends each line
+            numbers.pop()
+        has_ids = not _are_scores(row[0] for row in rows[at:] if row) or _counts(rows[at:])
+        return at, ["", *numbers[:-1]] if has_ids else numbers
     return at + 1, rows[at]
 
 
-def as_grid(rows: Iterable[list[str]], width: int) -> pa.Table:
-    """Rows as a table. Short ones are padded; the last cell takes in what is left."""
-    cells = [[*(row + [""] * width)[: width - 1], "".join(row[width - 1 :])] for row in rows]
-    columns = ([row[at] for row in cells] for at in range(width))
-    return pa.table({str(at): pa.array(one, pa.large_string()) for at, one in enumerate(columns)})
+def _are_scores(cells: Iterable[str]) -> bool:
+    numbers = (as_number(cell.strip() or "NA") for cell in cells)
+    return all(number is not None and not number > 99 for number in numbers)
 
 
-def tidy(grid: pa.Table, row_numbers: pd.Index, header: list[str]) -> pd.DataFrame:
-    """Name the columns; drop stray spaces, formula guards, and empty rows and unnamed columns."""
-    names = _clean(pa.array(header, pa.large_string())).to_pylist()
-    kept, used = {}, np.zeros(len(grid), bool)
-    for at, name in enumerate(names):
-        cells = pa.chunked_array(map(_clean, grid[at].chunks), pa.large_string())
-        if not (name and used.all()):  # otherwise its cells decide nothing
-            filled = np.asarray(pc.not_equal(cells, ""))
-            used |= filled
-        if name or filled.any():
-            kept[at] = cells
-    table = pa.table(list(kept.values()), list(map(str, kept))).to_pandas(use_threads=False)
-    table.index, table.columns = row_numbers, [names[at] for at in kept]
-    return table if used.all() else table[used]
+def _counts(rows: list[list[str]]) -> bool:
+    """Whether the first cells all differ, in more rows than right and wrong could."""
+    first = [row[0] for row in rows if any(row)]
+    return len(set(first)) == len(first) > 3
 
 
-def _clean(cells: pa.Array) -> pa.Array:
-    if (trimmed := pc.utf8_trim_whitespace(cells)).nbytes != cells.nbytes:  # else spare the copy
-        cells = trimmed
-    if pc.any(pc.starts_with(cells, "'")).as_py():
-        cells = pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
-    return cells
+def _tidy(codes: np.ndarray, texts: pa.Array, numbers: pd.Index, header: list[str]) -> Grid:
+    """Name the columns, and drop empty rows and empty unnamed columns."""
+    names = np.array(_clean(pa.array(header)).to_pylist(), object)
+    codes = codes[:, : len(names)]
+    filled = _filled(texts)[codes]
+    if not (columns := filled.any(0) | (names != "")).all():
+        codes, names = codes[:, columns], names[columns]
+    if not (rows := filled.any(1)).all():
+        codes, numbers = codes[rows], numbers[rows]
+    return Grid(pd.DataFrame(codes, numbers, names, copy=False), texts)
+
+
+def _clean(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim_whitespace(texts)
+    if pc.any(pc.starts_with(texts, "'")).as_py():
+        return pc.replace_substring_regex(texts, f"^'({FORMULA})", r"\1")
+    return texts
+
+
+def _filled(texts: pa.Array) -> np.ndarray:
+    return np.asarray(pc.not_equal(texts, ""))
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    with suppress(csv.Error):  # under the wrong separator, a long line is one vast cell
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    return []
+
+
+def _regularity(rows: list[list[str]], weight: float = 1) -> tuple[float, int]:
+    """How many rows share the usual width, and that width. The true separator scores highest."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((weight * count, width) for width, count in widths.items()), default=(0, 1))

@@ -1,100 +1,161 @@
 """A table with one row for each answer."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from irtlib.core.errors import DataError
+from irtlib.core.errors import DataError, some
 from irtlib.core.responses import Responses
-from irtlib.reading.attempts import Attempts
-from irtlib.reading.marking import Marking
-from irtlib.reading.roster import groups
-from irtlib.reading.source import Source, other_columns
-from irtlib.reading.times import look_like_durations
+from irtlib.reading import attempts, marking, roster
+from irtlib.reading.cells import as_number
+from irtlib.reading.headings import LONG, role
+from irtlib.reading.options import Options
+from irtlib.reading.source import MissingColumn, Source
 
 
-def read_long(
-    table: Source,
-    marking: Marking,
-    attempts: Attempts,
-    pair: tuple[int, int],
-    correct: str | None,
-    assignment: str | None,
-    ignore: Sequence[str],
-    group: str | None,
-) -> Responses:
-    chosen = None if marking.key is None else table.find("choice", "answer", "response")
-    if chosen is None or correct is not None:
-        chosen = _require(table, correct, "correct", "correct")
-    if len({*pair, chosen}) < 3:
+def is_long(table: Source, options: Options) -> bool:
+    """Whether the user or the headings say that each row is one answer."""
+    if options.question or options.correct or "questionid" in table.plain_names:
+        return True
+    if options.answer_columns or "item" not in map(role, table.names[:100]):
+        return False
+    return bool(_usual(table, "question") and (_usual(table, "correct") or _usual(table, "choice")))
+
+
+def read_long(table: Source, options: Options) -> Responses:
+    students = [*map(table.require, options.student)] or [find(table, None, "student")]
+    questions = find(table, options.question, "question")
+    answers = find(table, options.correct, "correct" if options.key is None else "choice")
+    if len({*students, questions, answers}) < len(students) + 2:
         raise DataError("student=, question= and correct= must name three different columns.")
-    students = table.column(pair[0])
-    if students.dtype.kind not in "iu" and students.array.isna().any():
-        table.frame = table.frame.dropna(how="all")  # a sheet's empty rows, in a DataFrame
-        students = table.column(pair[0])
-    student, student_ids = table.ids(students, "student_id")
-    question, question_ids = table.ids(table.column(pair[1]), "question_id")
-    marks, choice = marking.mark(table, table.column(chosen), question, question_ids)
-    marking.settle_empty_cells(table, marks, student)
-
-    rows: slice | np.ndarray = slice(None)
-    if marks.min(initial=0) < 0:
-        rows = np.flatnonzero(marks >= 0)
-        table.notes.append(f"Rows with no answer were dropped: {len(marks) - len(rows):,}.")
-    must_choose = attempts.repeats != "all" and _has_repeats(student[rows], question[rows])
-    used = {*pair, chosen, *map(table.require, ignore)}
-    extra = _other_columns(table, used, assignment)
-    times = attempts.times(table, used, needed=must_choose)
-    named_time = extra.pop("time", None)
-    if named_time is not None and times is not None and times.name != "time":
-        extra["original_time"] = named_time
-    in_doubt = attempts.in_doubt(table, times, student)
-    if times is not None and in_doubt and look_like_durations(times):
-        extra["original_time"] = table.typed_column(table.require(str(times.name)))
-        table.notes.append(
-            f"The column {times.name!r} may be the time taken, so it orders nothing and is kept as "
-            f'original_time. If it says when, give time="{times.name}".'
+    _drop_other_rows(table, students[0], questions)
+    student, student_ids = table.ids(roster.joined(table, students), "student_id")
+    question, question_ids = table.ids(questions, "question_id")
+    if (
+        table.plain_names[students[0]] == "id"
+        and not options.student
+        and len(student_ids) == len(student)
+    ):
+        raise DataError(
+            f"The column 'id' may only count the rows. Give student=. {table.listing()}"
         )
-    elif times is not None:
-        extra["time"] = times
-    if choice is not None:
-        extra["choice"] = pd.Series(choice)
-    if must_choose:
-        rows = np.arange(len(marks))[rows]
-        rows = attempts.choose(table, rows, _pair_codes(student, question), times, in_doubt)
-    kept = other_columns({name: cells.array[rows] for name, cells in extra.items()})
-    roster = None
-    if group is not None:
-        found = groups(table.column(table.require(group)), student, student_ids)
-        roster = pd.DataFrame({"group": found}, student_ids)
-    return Responses(
-        student_ids, question_ids, student[rows], question[rows], marks[rows], kept, roster=roster
+    if any(isinstance(given, list) for given in options.per_question):
+        _check_order(question_ids)
+    used = {*students, questions, answers, *map(table.require, options.ignore)}
+    used |= {table.require(options.group)} if options.group else set()
+    out_of = _maxima(table, options, used, question, question_ids)
+    free = [at for at in range(len(table.names)) if at not in used]
+    roles = defaultdict(list)
+    for at in free:
+        roles[role(table.names[at])].append(at)
+    people = roster.read(table, options, roles, students, student, student_ids)
+
+    cells = table.block([answers])
+    marks = marking.mark(table, options, (cells[0].ravel(), cells[1]), question, question_ids)
+    marking.settle_empty_cells(table, options, marks, student)
+    rows: slice | np.ndarray = slice(None)
+    if marks.state.any():
+        rows = np.flatnonzero(marks.state == marking.GIVEN)
+        table.notes.append(f"Rows with no answer were dropped: {len(student) - len(rows):,}.")
+    if options.repeats != "all" and _has_repeats(student[rows], question[rows]):
+        pairs, rows = _pair_codes(student, question), np.arange(len(student))[rows]
+        roster.check_same_student(table, students, roles["class"] + roles["name"], pairs)
+        rows = attempts.choose(table, options, free, rows, pairs, marks.values)
+    extra = _extra(table, options, free, student)
+    kept = marking.other_columns(
+        {name: cells.array[rows] for name, cells in extra.items()}, marks, rows
     )
-
-
-def find_pair(table: Source, student: str | None, question: str | None) -> tuple[int, int]:
-    """The positions of the columns of students and of questions."""
-    return (
-        _require(table, student, "student_id", "student"),
-        _require(table, question, "question_id", "question"),
+    read = Responses(
+        student_ids, question_ids, student[rows], question[rows], marks.values[rows], kept
     )
+    return replace(read, out_of=out_of, roster=people)
 
 
-def _other_columns(table: Source, used: set[int], assignment: str | None) -> dict[str, pd.Series]:
-    extra = {}
-    assignments = table.find("assignment_id") if assignment is None else table.require(assignment)
-    reserved = ("", "student_id", "question_id", "correct")
-    for at, name in enumerate(table.names):
-        if at == assignments:
-            extra["assignment_id"] = table.column(at)
-        elif at not in used and name not in reserved:
-            extra.setdefault(name, table.typed_column(at))
-    return extra
+def find(table: Source, given: str | None, what: str) -> int:
+    """The column that the user named, or else the one with a usual name for `what`."""
+    option = "correct" if what == "choice" else what
+    advice = f"Say which it is with {option}=."
+    if given is not None:
+        return table.require(given, advice)
+    found = _usual(table, what)
+    if len(found) > 1:
+        names = some(table.names[at] for at in found)
+        raise DataError(f"Any of {names} may be the column of {what}s in {table.label}. {advice}")
+    if not found:
+        usual = "correct" if option == "correct" else f"{option}_id"
+        raise MissingColumn(f"No column is named {usual!r}. {table.listing()} {advice}")
+    return found[0]
 
 
-def _require(table: Source, given: str | None, usual: str, option: str) -> int:
-    return table.require(usual if given is None else given, f"Say which it is with {option}=.")
+def _usual(table: Source, what: str) -> list[int]:
+    for pattern in map(re.compile, LONG[what]):
+        if found := [at for at, name in enumerate(table.plain_names) if pattern.fullmatch(name)]:
+            return found
+    return []
+
+
+def _drop_other_rows(table: Source, students: int, questions: int) -> None:
+    """Drop totals, which lack a student or a question, and a sheet's empty rows in a DataFrame."""
+    for row, at in table.summary_rows().items():
+        cells = table.row(table.rows.get_loc(row))
+        if not (cells[students] and cells[questions]):
+            table.drop_summary(row, at)
+    if not table.is_text and table.coded(students)[0].min() < 0:
+        table.keep_rows(table.frame.notna().any(axis=1).to_numpy())
+
+
+def _check_order(question_ids: pd.Index) -> None:
+    """A list can go by position only if the questions are numbered and appear in that order."""
+    numbers = [[*map(int, re.findall(r"\d+", name))] for name in question_ids]
+    stems = {re.sub(r"\d+", "", name) for name in question_ids}
+    if len(numbers) > 1 and (len(stems) > 1 or numbers != sorted(numbers)):
+        raise DataError(
+            "The rows of a long table give its questions no order, so a list cannot be matched to "
+            f"{some(question_ids)}. Give key=, points= or pass_mark= by question id: as a mapping, "
+            'as a file, or like "q1=B,q2=A".'
+        )
+
+
+def _maxima(
+    table: Source, options: Options, used: set[int], question: np.ndarray, question_ids: pd.Index
+) -> np.ndarray | None:
+    """Each question's maximum, if a column states it. The answers are then points."""
+    at = table.find("out_of", "max_points", "points_possible", "possible_points")
+    if at is None or at in used or options.key is not None:
+        return None
+    used.add(at)
+    maxima, torn = roster.one_each(table, at, question, len(question_ids))
+    if len(torn):
+        raise DataError(
+            f"The column {table.names[at]!r} gives {some(question_ids[torn])} several maxima. If "
+            "it is not each question's maximum, name it in ignore=."
+        )
+    options.points = np.nan if options.points is None else options.points
+    return np.array([*map(as_number, maxima)], float)
+
+
+def _extra(
+    table: Source, options: Options, free: list[int], student: np.ndarray
+) -> dict[str, pd.Series]:
+    """The other columns, with those that have a meaning under their usual names."""
+    named = options.assignment
+    assignments = table.find("assignment_id") if named is None else table.require(named)
+    extra = {} if assignments is None else {"assignment_id": table.column(assignments)}
+    for at in free:
+        if at != assignments and table.names[at] not in (
+            "",
+            "student_id",
+            "question_id",
+            "correct",
+        ):
+            extra.setdefault(table.names[at], table.typed_column(at))
+    at, times = attempts.time_column(table, options, free, student)
+    if "time" in extra and (times is None or table.names[at] != "time"):
+        extra["original_time"] = extra.pop("time")
+    return extra if times is None else extra | {"time": times}
 
 
 def _pair_codes(student: np.ndarray, question: np.ndarray) -> np.ndarray:

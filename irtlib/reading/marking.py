@@ -1,177 +1,171 @@
-"""From what a cell holds to right, wrong or not presented."""
+"""From what a cell holds to right or wrong, to points, or to no answer."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from irtlib.core.errors import DataError, some, warn
-from irtlib.core.responses import Responses
-from irtlib.reading.cells import NOT_AVAILABLE, NUMBER, TEXT, as_number, as_text
-from irtlib.reading.source import Source
+from irtlib.reading.cells import ABSENT, NOT_AVAILABLE, NUMBER, TEXT, as_number, as_text
+from irtlib.reading.options import Options, for_each
+from irtlib.reading.source import Coded, Source
 
-WRONG, RIGHT, NOT_PRESENTED, EMPTY, UNKNOWN = 0, 1, -1, -2, -3
+GIVEN, NOT_PRESENTED, EMPTY, UNKNOWN = 0, 1, 2, 3
 # By the share of cells that are filled, an empty one may be a skip, or is surely by design.
 NEARLY_FULL, SPARSE = 0.6, 0.4
-BLANK_CHOICES = ("wrong", "not_presented")
+NO_COLUMNS = pd.DataFrame()
 
 
-@dataclass
-class Marking:
-    """The options of :func:`irtlib.read_responses` that say what a value means."""
+class Marks(NamedTuple):
+    """For each cell: 1 or 0, or its points; its state; and with a key, the option chosen."""
 
-    key: Any
-    pass_mark: Any
-    missing: Any
-    wrong: Any
-    blank: str | None
-    points: Any = None
+    values: np.ndarray
+    state: np.ndarray
+    choices: Coded | None = None
 
-    def __post_init__(self) -> None:
-        if self.blank not in (None, *BLANK_CHOICES):
-            raise DataError(f"blank= must be one of {some(BLANK_CHOICES)}, not {self.blank!r}.")
-        if self.key is not None and self.pass_mark is not None:
-            raise DataError("Give key= for chosen options or pass_mark= for points, not both.")
+    def take(self, rows: np.ndarray) -> "Marks":
+        choices = self.choices and (self.choices[0][rows], self.choices[1])
+        return Marks(self.values[rows], self.state[rows], choices)
 
-    def mark(
-        self, table: Source, values: Any, question: np.ndarray, question_ids: pd.Index
-    ) -> tuple[np.ndarray, Any]:
-        """A mark for each of `values` (a column, or a 2-D array), and the options chosen.
 
-        `question` holds each value's position in `question_ids`, and broadcasts against `values`.
-        """
-        declared = _spellings(self.missing, NOT_PRESENTED) | _spellings(self.wrong, WRONG)
-        numeric = isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
-        choice = None
-        if numeric and self.key is None and not declared:
-            marks = self._mark_numbers(np.asarray(values), question, question_ids)
+def mark(
+    table: Source, options: Options, cells: Coded, question: np.ndarray, question_ids: pd.Index
+) -> Marks:
+    """Mark the cells. `question` holds positions in `question_ids`, and broadcasts against them."""
+    codes, distinct = cells
+    if distinct is None and options.key is None and not (options.missing or options.wrong):
+        marks = _mark_numbers(codes, options)
+    else:
+        if distinct is None:
+            flat, distinct = pd.factorize(codes.ravel())
+            codes = flat.reshape(codes.shape)
+        texts = [*map(_spell, distinct), "NA"]  # NaN has the code -1
+        declared = dict.fromkeys(
+            map(_spell, [*NOT_AVAILABLE, *ABSENT, *options.missing]), NOT_PRESENTED
+        )
+        declared |= {"": EMPTY} | dict.fromkeys(map(_spell, options.wrong), GIVEN)
+        if options.key is None:
+            numbers = [0 if text in declared else as_number(text) for text in texts]
+            values, state, _ = _mark_numbers(
+                np.array([np.inf if x is None else x for x in numbers], float), options
+            )
+            values = values[codes]
         else:
-            codes, spellings = _distinct(values)
-            if self.key is not None:
-                marks = self._mark_choices(codes, spellings, question, question_ids)
-                choice = pd.array(spellings, TEXT).take(codes.ravel())
-            else:
-                read = map(as_number, spellings)
-                numbers = np.array([np.inf if number is None else number for number in read])
-                if self.pass_mark is None and self.points is None:
-                    marks = self._mark_numbers(numbers, question, question_ids)[codes]
-                else:
-                    marks = self._mark_numbers(numbers[codes], question, question_ids)
-            declared = {"": EMPTY} | _spellings(NOT_AVAILABLE, NOT_PRESENTED) | declared
-            fixed = np.array([declared.get(text, UNKNOWN) for text in spellings], np.int8)[codes]
-            marks = np.where(fixed == UNKNOWN, marks, fixed)
-        if marks.min(initial=0) == UNKNOWN:
-            raise _unknown_values(table, values, marks, question, question_ids)
-        if self.key is not None:
+            values, state = _mark_choices(
+                options.key, codes, texts, question, question_ids, declared
+            )
             table.notes.append("The answers were scored by the key.")
-        if self.pass_mark is not None:
-            table.notes.append("An answer counts as right if it reaches the pass mark.")
-        return marks, choice
+        state = np.array([*map(declared.get, texts, state)], np.int8)[codes]
+        marks = Marks(values, state, None if options.key is None else (codes, texts))
+    if marks.state.max(initial=0) == UNKNOWN:
+        shown = codes if distinct is None else np.append(np.asarray(distinct, object), "NA")[codes]
+        raise _unknown_values(table, options, shown, marks, question, question_ids)
+    return marks
 
-    def _mark_numbers(
-        self, numbers: np.ndarray, question: np.ndarray, question_ids: pd.Index
-    ) -> np.ndarray:
-        if self.pass_mark is None and self.points is not None:
-            known = (numbers >= 0) & (numbers < np.inf)
-            known &= ~(numbers > self._maxima(question_ids)[question])
-            return np.where(known, numbers, np.where(np.isnan(numbers), -1.0, UNKNOWN))
-        if self.pass_mark is None:
-            right = numbers == 1
-            known = right | (numbers == 0)
-        else:
-            right = numbers >= self._pass_marks(question_ids)[question]
-            known = np.isfinite(numbers)
-        marks = right.view(np.int8)
-        if not known.all():
-            marks = marks + ~known * np.int8(UNKNOWN)
-            marks += np.isnan(numbers) * np.int8(NOT_PRESENTED - UNKNOWN)
-        return marks
 
-    def _maxima(self, question_ids: pd.Index) -> np.ndarray:
-        given = np.nan if self.points is True else self.points
-        if np.isscalar(given) and (number := as_number(given)) is not None:
-            return np.full(len(question_ids), number)
-        return np.array([*map(as_number, _per_question(given, question_ids, "points"))], float)
+def _mark_numbers(numbers: np.ndarray, options: Options) -> Marks:
+    if options.has_points:
+        values, known = numbers.astype(float), np.isfinite(numbers)
+        if options.pass_mark is None:
+            known &= numbers >= 0
+    else:
+        values = (numbers == 1).view(np.int8)
+        known = values.view(bool) | (numbers == 0)
+    if known.all():
+        return Marks(values, np.zeros(numbers.shape, np.int8))
+    state = ~known * np.int8(UNKNOWN) - np.isnan(numbers) * np.int8(UNKNOWN - NOT_PRESENTED)
+    return Marks(np.nan_to_num(values, copy=False), state)
 
-    def state_points(self, read: Responses) -> Responses:
-        """The responses with each question's maximum, or its pass mark."""
-        if self.pass_mark is not None:
-            return replace(read, pass_mark=self._pass_marks(read.question_ids))
-        if self.points is None or self.key is not None:
-            return read
-        highest = np.zeros(len(read.question_ids))
-        np.maximum.at(highest, read.question, read.correct)
-        out_of = np.fmax(self._maxima(read.question_ids), highest)
-        read = replace(read, out_of=np.where(out_of > 0, out_of, 1))
-        plain = out_of.max() <= 1 and np.isin(read.correct, (0, 1)).all()
-        return read.right_or_wrong() if plain else read
 
-    def _pass_marks(self, question_ids: pd.Index) -> np.ndarray:
-        given = self.pass_mark
-        if np.isscalar(given) and as_number(given) is not None:
-            given = [given] * len(question_ids)
-        marks = np.array([*map(as_number, _per_question(given, question_ids, "pass_mark"))], float)
-        if not np.isfinite(marks).all():
-            raise DataError(f"No pass mark for {some(question_ids[~np.isfinite(marks)])}.")
-        return marks
+def _mark_choices(
+    key: Any,
+    codes: np.ndarray,
+    texts: list[str],
+    question: np.ndarray,
+    question_ids: pd.Index,
+    declared: dict,
+) -> tuple[np.ndarray, list[int]]:
+    """Whether each cell is right, and the state of each text."""
+    key = for_each(key, question_ids, "key")
+    if lacking := [
+        name for name, one in zip(question_ids, key, strict=True) if pd.isna(one) or one == ""
+    ]:
+        raise DataError(
+            f"The key lacks {some(lacking)}. If a column is not a question, name it in ignore=."
+        )
+    accepted = [{*map(_spell, as_text(one).split("|"))} for one in key]
+    merged, spellings = pd.factorize(np.array(texts, object))
+    position = {spelling: code for code, spelling in enumerate(spellings)}
+    right_pairs = [
+        j * len(texts) + position[one]
+        for j, some_of in enumerate(accepted)
+        for one in some_of
+        if one in position
+    ]
+    right = np.isin(question.astype(np.int64) * len(texts) + merged[codes], right_pairs)
+    if not right.any() and right.size > 20:
+        raise DataError(
+            f"No answer matches the key. The key holds {some(dict.fromkeys(key))}, "
+            f"and the answers {some(spellings)}."
+        )
+    options = set().union(*accepted)
+    for word in options & {*map(_spell, ABSENT)}:
+        del declared[word]
+    if not all(len(option) == 1 and option.isalpha() for option in options):
+        return right.view(np.int8), [GIVEN] * len(texts)
+    # Among letters, "AC" is a double mark, but a 9, a * or a word is a code and not a distractor.
+    letters = options | {*"ABCDE"} | {text for text in texts if len(text) == 1}
+    chosen = [{*filter(str.isalpha, text)} for text in texts]
+    return right.view(np.int8), [GIVEN if one and one <= letters else UNKNOWN for one in chosen]
 
-    def _mark_choices(
-        self, codes: np.ndarray, spellings: list[str], question: np.ndarray, question_ids: pd.Index
-    ) -> np.ndarray:
-        key = _per_question(self.key, question_ids, "key")
-        accepted = [[_spell(option) for option in as_text(one).split("|")] for one in key]
-        position = {spelling: code for code, spelling in enumerate(spellings)}
-        right_pairs = [
-            j * len(spellings) + position[option]
-            for j, options in enumerate(accepted)
-            for option in options
-            if option in position
-        ]
-        right = np.isin(question.astype(np.int64) * len(spellings) + codes, right_pairs)
-        if not right.any() and right.size > 20:
-            raise DataError(
-                f"No answer matches the key. The key holds {some(dict.fromkeys(key))}, "
-                f"and the answers {some(spellings)}."
-            )
-        marks = right.view(np.int8)
-        if all(len(option) == 1 and option.isalpha() for one in accepted for option in one):
-            # Among letters, a 9 or a * is a code and not a distractor.
-            marks[np.array([not any(map(str.isalpha, text)) for text in spellings])[codes]] = (
-                UNKNOWN
-            )
-        return marks
 
-    def settle_empty_cells(self, table: Source, marks: np.ndarray, student: np.ndarray) -> None:
-        """Turn each EMPTY in `marks` into WRONG or NOT_PRESENTED, or ask which is meant."""
-        if marks.min(initial=0) != EMPTY:
-            return
-        student = np.broadcast_to(student, marks.shape)
-        answers = np.bincount(student[marks >= 0], minlength=student.max() + 1)
-        empty = marks == EMPTY
-        marks[empty] = NOT_PRESENTED
-        empty &= (answers > 0)[student]  # a student who left everything empty was absent
-        if absent := np.count_nonzero(answers == 0):
-            table.notes.append(f"Students with no answers are kept, as absent: {absent:,}.")
-        if not (count := np.count_nonzero(empty)):
-            return
-        full = answers.sum() / (answers.sum() + count)
-        if self.blank is None and full > NEARLY_FULL:
-            first = table.frame.index[np.argwhere(empty)[0, 0]]
-            raise DataError(
-                f"{count:,} {'cell is' if count == 1 else 'cells are'} empty in {table.label}, "
-                f"which is otherwise nearly full; the first is in row {first}. Were those "
-                "questions skipped, or not presented? It changes the scores, so say which: "
-                'blank="wrong" or blank="not_presented".'
-            )
-        if self.blank == "wrong":
-            marks[empty] = WRONG
-        meaning = "wrong" if self.blank == "wrong" else "not presented"
-        table.notes.append(f"Empty cells count as {meaning}: {count:,} of them.")
-        if self.blank is None and full > SPARSE:
-            warn(f'{table.notes[-1]} If those questions were skipped, give blank="wrong".')
+def settle_empty_cells(table: Source, options: Options, marks: Marks, student: np.ndarray) -> None:
+    """Make each EMPTY cell wrong or not presented, or ask which is meant."""
+    if not marks.state.any():
+        return
+    student, given, empty = (
+        np.broadcast_to(student, marks.state.shape),
+        marks.state == GIVEN,
+        marks.state == EMPTY,
+    )
+    # Where only right answers were ticked, nothing tells an empty row from one that is all wrong.
+    only_ticks = options.key is None and given.any() and bool((marks.values == given).all())
+    if only_ticks and not table.is_text and given.ndim == 2 and len(given) >= 5:
+        empty = ~given  # pandas has read the empty cells as NaN
+    if not empty.any():
+        return
+    marks.state[empty] = NOT_PRESENTED
+    answers = np.bincount(student[given], minlength=student.max() + 1)
+    if (absent := np.count_nonzero(answers == 0)) and not only_ticks:
+        empty &= (answers > 0)[student]
+        table.notes.append(f"Students with no answers are kept, as absent: {absent:,}.")
+    if not (count := np.count_nonzero(empty)):
+        return
+    full = answers.sum() / (answers.sum() + count)
+    if options.blank is None and (full > NEARLY_FULL or only_ticks):
+        raise DataError(
+            f"{count:,} {'cell is' if count == 1 else 'cells are'} empty in {table.label}, which "
+            f"{'holds no wrong answer' if only_ticks else 'is otherwise nearly full'}; the first "
+            f"is in row {table.rows[np.argwhere(empty)[0, 0]]}. Do they count as wrong, or were "
+            "those questions not presented? It changes the scores, so say which: "
+            'blank="wrong" or blank="not_presented".'
+        )
+    if options.blank == "wrong":
+        marks.state[empty] = GIVEN
+    meaning = "wrong" if options.blank == "wrong" else "not presented"
+    table.notes.append(f"Empty cells count as {meaning}: {count:,} of them.")
+    if options.blank is None and full > SPARSE:
+        warn(f'{table.notes[-1]} If those questions were skipped, give blank="wrong".')
+    if options.blank == "wrong" and only_ticks and absent:
+        warn(f"Empty rows count as all wrong: {absent:,} of them. Write NA for an absent student.")
+
+
+def other_columns(columns: dict[str, Any], marks: Marks, given: Any) -> pd.DataFrame:
+    """The ``extra`` of a Responses. Most have none, and copying no columns beats building them."""
+    if marks.choices:
+        codes, texts = marks.choices
+        columns["choice"] = pd.array(texts, TEXT).take(codes.ravel()[given])
+    return pd.DataFrame(columns) if columns else NO_COLUMNS.copy(deep=False)
 
 
 def _spell(value: object) -> str:
@@ -180,80 +174,31 @@ def _spell(value: object) -> str:
     return as_text(as_number(text)) if NUMBER.fullmatch(text) else text.upper()
 
 
-def _spellings(values: Any, mark: int) -> dict[str, int]:
-    listed = [] if values is None else [values] if np.isscalar(values) else values
-    return {_spell(value): mark for value in listed}
-
-
-def _distinct(values: Any) -> tuple[np.ndarray, list[str]]:
-    """Each value's position in a list of distinct spellings."""
-    codes, distinct = pd.factorize(values.ravel() if isinstance(values, np.ndarray) else values)
-    spelled = np.array([*map(_spell, distinct), "NA"], object)  # NaN has the code -1
-    merged, spellings = pd.factorize(spelled)
-    return merged.astype(np.int32)[codes].reshape(values.shape), spellings.tolist()
-
-
-def _per_question(given: Any, question_ids: pd.Index, option: str) -> list[Any]:
-    """One value for each question, from a file, a table, a mapping or a list in order."""
-    if isinstance(given, str) and not re.search(r"\.[A-Za-z]+$", given):
-        given = given.split(",") if "," in given else list(given.replace(" ", ""))
-    elif np.isscalar(given) and not isinstance(given, str):
-        given = [given] * len(question_ids)
-    if isinstance(given, list | tuple | np.ndarray):
-        if len(given) != len(question_ids):
-            raise DataError(
-                f"The {option} has {len(given)} entries for {len(question_ids)} questions: "
-                f"{some(question_ids, 30)}."
-            )
-        values = pd.Series(list(given), question_ids, object)
-    else:
-        values = _by_question(given, option).reindex(question_ids)
-    if (absent := values.isna() | values.isin([""])).any():
-        raise DataError(
-            f"The {option} lacks {some(question_ids[absent])}. If a column is not a question, "
-            "name it in ignore=."
-        )
-    return values.tolist()
-
-
-def _by_question(given: Any, option: str) -> pd.Series:
-    """The values of a mapping, of a column beside the ids, or of one row beneath them."""
-    if isinstance(given, Mapping | pd.Series):
-        given = pd.DataFrame(list(given.items()), columns=["question_id", option], dtype=object)
-    table = Source(given, ["question_id"])
-    ids, values = table.find("question_id"), table.find(option)
-    if ids is None and len(table.frame) == 1:
-        ids, values = 0, 1
-        row = {"question_id": table.names, option: table.frame.iloc[0].tolist()}
-        table = Source(pd.DataFrame(row), [])
-    elif len(table.names) == 2:
-        ids = ids or 0
-        values = 1 - ids
-    if ids is None or values is None:
-        raise DataError(f"Expected the columns question_id and {option}. {table.listing()}")
-    return table.column(values).set_axis(table.distinct_ids(table.column(ids), "question_id"))
-
-
 def _unknown_values(
-    table: Source, values: Any, marks: np.ndarray, question: np.ndarray, question_ids: pd.Index
+    table: Source,
+    options: Options,
+    cells: np.ndarray,
+    marks: Marks,
+    question: np.ndarray,
+    question_ids: pd.Index,
 ) -> DataError:
-    unknown = marks == UNKNOWN
-    counts = pd.Series(np.asarray(values)[unknown]).value_counts()
+    unknown = marks.state == UNKNOWN
+    counts = pd.Series(cells[unknown]).value_counts()
     listed = [f"{as_text(value)[:30]!r} (count {n:,})" for value, n in counts.head(8).items()]
     more = f" and {len(counts) - 8:,} more" if len(counts) > 8 else ""
-    where = question_ids[pd.unique(np.broadcast_to(question, marks.shape)[unknown])]
+    where = question_ids[pd.unique(np.broadcast_to(question, unknown.shape)[unknown])]
+    expected = "points, from 0 up" if options.has_points else "right (1) or wrong (0)"
     message = (
-        f"Answers must be right (1) or wrong (0). Of the cells of {table.label}, "
-        f"{np.sum(marks == RIGHT):,} are right and {np.sum(marks == WRONG):,} wrong, but it also "
-        f"holds {', '.join(listed)}{more}. The first is in row "
-        f"{table.frame.index[np.argwhere(unknown)[0, 0]]}; the questions are {some(where)}. "
-        "Declare a code for a missing answer with missing=, or for a wrong one with wrong=; score "
-        "chosen options by an answer key with key=; read points with points=; cut points, or "
-        "labels 1 and 2, with pass_mark=."
+        f"Answers must be {expected if options.key is None else 'options like those of the key'}, "
+        f"but {table.label} holds {', '.join(listed)}{more}. The first is in row "
+        f"{table.rows[np.argwhere(unknown)[0, 0]]}; the questions are {some(where)}. Declare a "
+        "code for a missing answer with missing=, or for a wrong one with wrong=; score chosen "
+        "options with key=; read points with points=True; cut points, or labels 1 and 2, "
+        "with pass_mark=."
     )
-    if marks.ndim == 2:
+    if unknown.ndim == 2:
         message += (
-            " Leave out a column that is not a question with ignore=. If each row is one answer, "
-            f"name its columns with student=, question= and correct=. {table.listing()}"
+            " Leave out a column or a row that holds no answers with ignore=. If each row is one "
+            f"answer, name its columns with student=, question= and correct=. {table.listing()}"
         )
     return DataError(message)

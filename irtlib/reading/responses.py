@@ -1,4 +1,4 @@
-"""Read right-or-wrong answers from a long or a wide table."""
+"""Read answers from a long or a wide table: the one door by which they enter."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,10 +9,10 @@ import pandas as pd
 
 from irtlib.core.errors import DataError
 from irtlib.core.responses import Responses
-from irtlib.reading.attempts import Attempts
 from irtlib.reading.cells import plain
-from irtlib.reading.long import find_pair, read_long
-from irtlib.reading.marking import Marking
+from irtlib.reading.long import find, is_long, read_long
+from irtlib.reading.options import Options
+from irtlib.reading.points import apply_points
 from irtlib.reading.source import Source
 from irtlib.reading.wide import read_wide
 
@@ -20,22 +20,25 @@ from irtlib.reading.wide import read_wide
 def read_responses(
     source: Any,
     *,
-    student: str | None = None,
+    student: str | Sequence[str] | None = None,
     question: str | None = None,
     correct: str | None = None,
+    group: str | None = None,
     time: str | None = None,
     time_format: str | None = None,
     assignment: str | None = None,
-    repeats: str = "first",
+    repeats: str | None = None,
     answer_columns: Sequence[str] | None = None,
     ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    transpose: bool = False,
     blank: str | None = None,
     missing: Any = None,
     wrong: Any = None,
     key: Any = None,
+    key_sheet: str | None = None,
     points: Any = None,
     pass_mark: Any = None,
-    group: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Responses:
@@ -44,21 +47,22 @@ def read_responses(
     Parameters
     ----------
     source : path, DataFrame, 2-D array or Responses
-        A file may be CSV, TSV, either of them gzipped, a spreadsheet, Parquet or Feather.
-        A flat list, array, Series or dict is one student's answers.
+        A flat list, array, Series or dict is one student's answers. A Responses takes only
+        `points` and `pass_mark`.
     student, question, correct : str, optional
-        The columns, if they are not named student_id, question_id and correct. Case, spaces
-        and punctuation do not matter. A wide table needs `student` at most.
-    time, assignment : str, optional
-        The columns that say when an answer was given and in which assignment.
+        The columns, if they have unusual names. `student` may list several that make up the id.
+    group, time, assignment : str, optional
+        The columns that give a student's group, and when and in which assignment they answered.
     time_format : str, optional
         How dates are written, such as ``"%d/%m/%Y"``, where that is ambiguous.
-    repeats : {"first", "last", "all"}
-        Which of a student's attempts at one question count.
+    repeats : {"first", "last", "all"}, optional
+        Which of a student's attempts at one question count. By default, the first.
     answer_columns : list of str, optional
         The questions of a wide table. By default, all columns but ids, names and totals.
-    ignore : list of str
-        Columns to leave out.
+    ignore, keep : list of str
+        Columns, or labels of a wide table's rows, to leave out or to count despite their names.
+    transpose : bool
+        Whether the students are the columns.
     blank : {"wrong", "not_presented"}, optional
         What an empty cell means. Required if a nearly full file has any.
     missing, wrong : value or list, optional
@@ -66,13 +70,13 @@ def read_responses(
     key : mapping, list, str, table or path, optional
         The right option for each question: by id, or in column order, such as ``"BADC"``.
         ``"A|C"`` accepts either. The chosen options are kept in the column ``choice``.
+    key_sheet : str, optional
+        The key's sheet in the workbook that `key` names, or else in `source`.
     points : True, number, mapping, list, table or path, optional
-        Read the answers as points. Give the maximum of all questions or of each, or True to take
-        the highest score seen.
-    group : str, optional
-        The column of each student's group.
+        Read points, out of this maximum for all questions or for each. Where nothing states a
+        maximum, it is the highest score seen.
     pass_mark : number, mapping, list, table or path, optional
-        The fewest points that count as right, for all questions or for each.
+        The fewest points that count as right, for all questions or for those that need it.
     sheet : str, optional
         The sheet of a workbook. By default, the largest.
     encoding : str, optional
@@ -96,32 +100,45 @@ def read_responses(
     >>> quiz = {"name": ["Ana", "Bo"], "q1": ["B", "A"], "q2": ["C", "C"]}
     >>> irtlib.read_responses(quiz, key="BC").correct.tolist()
     [1, 1, 0, 1]
+    >>> irtlib.read_responses([[1, 2.5], [0, 4]], points=True).out_of.tolist()
+    [1.0, 4.0]
     """
+    arguments = {name: value for name, value in locals().items() if name != "source"}
+    if key is None and key_sheet is not None:
+        arguments["key"] = source
+    options = Options(**arguments)
     if isinstance(source, Responses):
-        return source
-    marking = Marking(key, pass_mark, missing, wrong, blank, None if points is False else points)
-    attempts = Attempts(time, time_format, repeats)
-    headings = [student or "student_id", question or "question_id"]
+        return _read_again(source, options)
+    headings = [*(options.student or ["student_id"]), question or "question_id"]
     table = Source(_as_rows(source), headings, sheet, encoding)
-    for row, at in table.summary_rows().items():
-        if table.plain_names[at] != "questionid" or (table.frame.loc[row] == "").any():
-            table.drop_summary(row, at)
-    if 0 in table.frame.shape:
+    if not (table.names and len(table.rows)):
         raise DataError(f"There are no answers in {table.label}.")
-    ignore = [ignore] if isinstance(ignore, str) else ignore
-    ignore = ignore if group is None else [*ignore, group]
-    is_long = question is not None or correct is not None or table.find("question_id") is not None
-    if is_long:
-        pair = find_pair(table, student, question)
-        responses = read_long(table, marking, attempts, pair, correct, assignment, ignore, group)
-    else:
-        responses = read_wide(table, marking, attempts, student, answer_columns, ignore, group)
+    if transpose:
+        table.transpose()
+    row = "answer" if is_long(table, options) else "student"
+    read = read_long(table, options) if row == "answer" else read_wide(table, options)
     summary = (
-        f"Read {len(responses):,} answers by {len(responses.student_ids):,} students to "
-        f"{len(responses.question_ids):,} questions from {table.label}, which has one row for "
-        f"each {'answer' if is_long else 'student'}."
+        f"Read {len(read):,} answers by {len(read.student_ids):,} students to "
+        f"{len(read.question_ids):,} questions from {table.label}, which has one row for "
+        f"each {row}."
     )
-    return replace(marking.state_points(responses), notes=(summary, *table.notes))
+    return apply_points(replace(read, notes=(summary, *table.notes)), options)
+
+
+def _read_again(read: Responses, options: Options) -> Responses:
+    """Apply the options that still can be, and refuse those that needed the table."""
+    given = {name for name, value in vars(options).items() if value not in (None, False, [])}
+    applied = {"points", "pass_mark", *["repeats"] * (options.repeats == "all")}
+    if refused := sorted(given - applied):
+        raise DataError(
+            f"These responses are already read, so {'=, '.join(refused)}= cannot apply. Give it "
+            "when reading the file, or read responses.to_frame()."
+        )
+    if options.pass_mark is not None and read.uncut is not None:
+        read = replace(read.uncut, extra=read.extra)
+    if options.pass_mark is not None and read.out_of is None:
+        read = replace(read, out_of=np.ones(len(read.question_ids)))
+    return apply_points(read, options)
 
 
 def _as_rows(source: Any) -> Any:
@@ -170,7 +187,7 @@ def read_pairs(
     table = Source(source, [student or "student_id", question or "question_id"], sheet, encoding)
     if table.names == ["0", "1"]:  # a list of pairs
         student, question = student or "0", question or "1"
-    student_column, question_column = find_pair(table, student, question)
-    students, student_ids = table.ids(table.column(student_column), "student_id")
-    questions, question_ids = table.ids(table.column(question_column), "question_id")
+    columns = find(table, student, "student"), find(table, question, "question")
+    students, student_ids = table.ids(columns[0], "student_id")
+    questions, question_ids = table.ids(columns[1], "question_id")
     return student_ids, question_ids, students, questions

@@ -14,30 +14,38 @@ from irtlib.reading.cells import as_number, as_numbers
 
 LONGEST_DURATION = 1e6  # 17 minutes in milliseconds, whereas a clock in seconds passes it in days
 STOPWATCH = re.compile(r"0?[0-2]:\d\d(:\d\d)?([.,]\d+)?|0 days .*")
+THOUSANDS = r"0|[1-9]\d{0,2}([,.' \x{a0}\x{202f}]\d{3})*"
+ZONE = r" ([A-Z]{2,4}T|UTC|GMT[+-][\d:]+)$"
+# Hours east of UTC, for the zones that change with the season. Others are the same in every row.
+OFFSETS = dict(EST=-5, EDT=-4, CST=-6, CDT=-5, MST=-7, MDT=-6, PST=-8, PDT=-7, UTC=0, GMT=0, BST=1)
+OFFSETS |= dict(WET=0, WEST=1, CET=1, CEST=2, EET=2, EEST=3, AEST=10, AEDT=11, NZST=12, NZDT=13)
 
 
-def as_times(column: pd.Series, time_format: str | None) -> pd.Series:
-    """Numbers as they are, and dates as datetimes; those with an offset are moved to UTC."""
+def readings(column: pd.Series, time_format: str | None) -> list[pd.Series]:
+    """Numbers, or dates in UTC. There are two readings if the day and the month could swap."""
     if column.dtype.kind in "iufMm" and time_format is None:
-        return column
-    text = column.astype("str").fillna("")
-    if time_format is None and (numbers := as_numbers(text)).dtype.kind != "O":
-        return numbers
-    if (absent := text.isin(["", "NA"])).any():
-        text = text.mask(absent)
+        return [column]
+    text = column.astype("str")
+    text = text.mask(text.isin(["", "NA", "-"]))
     if time_format is not None:
-        return _only_reading(text, [_parse(text, time_format)])
-    for iso_8601 in (pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
+        return _complete(text, [_parse(text, time_format)])
+    if _has_thousands(text):
+        text = text.str.replace(r"\D", "", regex=True)
+    for kind in (pa.int64(), pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
         with suppress(pa.ArrowInvalid):
-            return pd.Series(pa.array(text).cast(iso_8601).to_numpy(False), text.index)
+            pa.array(text[:20]).cast(kind)  # a cast that fails is slow, so try a few rows first
+            return [pd.Series(pa.array(text).cast(kind).to_numpy(False), text.index)]
+    if (numbers := as_numbers(text.fillna(""))).dtype.kind != "O":
+        return [numbers]
+    text = _without_zone_names(text)
     samples = text.dropna().iloc[:: max(text.count() // 50, 1)]
     orders = _day_first(text)
     with warnings.catch_warnings(action="ignore"):  # that 13/01 cannot be month first
         formats = {_guess_format(samples, dayfirst) for dayfirst in orders}
-    readings = [_parse(text, one) for one in sorted(filter(None, formats))]
-    if not any(reading.count() == text.count() for reading in readings):
-        readings = [_parse(text, "mixed", dayfirst) for dayfirst in orders]
-    return _only_reading(text, readings)
+    found = [_parse(text, one) for one in sorted(filter(None, formats))]
+    if not any(reading.count() == text.count() for reading in found):
+        found = [_parse(text, "mixed", dayfirst) for dayfirst in orders]
+    return _complete(text, found)
 
 
 def may_be_durations(column: pd.Series) -> bool:
@@ -48,24 +56,36 @@ def may_be_durations(column: pd.Series) -> bool:
     return bool(2 * short > len(cells))
 
 
-def look_like_durations(times: pd.Series) -> bool:
-    """Whether small times are written as on a stopwatch, or are numbers with a long upper tail.
+def look_like_durations(times: pd.Series, student: np.ndarray) -> bool:
+    """Whether small times go up and down, and are like a stopwatch's or have a long upper tail.
 
     Most answers are quick and a few slow, whereas a clock's readings are spread out evenly.
     """
-    return times.dtype.kind not in "iuf" or bool(times.count() >= 10 and times.skew() > 0.75)
-
-
-def runs_like_a_clock(times: pd.Series, student: np.ndarray) -> bool:
-    """Whether each student's times only rise or only fall, or count their answers 1, 2, 3, ..."""
-    steps = times.rank().groupby(student).diff()
-    rises, falls = (steps > 0).sum(), (steps < 0).sum()
-    if min(rises, falls) == 0 and max(rises, falls) >= 10:  # too many to be chance
-        return True
-    if times.dtype.kind not in "iuf":
+    if times.dtype.kind in "iuf" and not (times.count() >= 10 and times.skew() > 0.75):
         return False
-    counts = np.isin(np.diff(np.unique(times), prepend=0), (0, 1)).all()
-    return bool(counts and not pd.MultiIndex.from_arrays([student, times]).has_duplicates)
+    steps = times.rank().groupby(student).diff()
+    return bool((steps > 0).any() and (steps < 0).any())
+
+
+def _has_thousands(text: pd.Series) -> bool:
+    """Whether the cells count like 999 and 1,000. With dots, 1.125 could as well be a fraction."""
+    first = text[:20].dropna()
+    if not (first.str.fullmatch(THOUSANDS).all() and text.dropna().str.fullmatch(THOUSANDS).all()):
+        return False
+    dotted = text[text.str.contains(".", regex=False)]
+    return dotted.empty or (len(dotted) < text.count() and dotted.str.contains(r"0$|\..*\.").any())
+
+
+def _without_zone_names(text: pd.Series) -> pd.Series:
+    if not text.str.contains(ZONE.replace("(", "(?:")).any():
+        return text
+    zones = text.str.extract(ZONE)[0]
+    if zones.nunique() == 1:
+        return text.str.replace(ZONE, "", regex=True)
+    offsets = zones.map({name: f" {hours:+03}00" for name, hours in OFFSETS.items()})
+    return text.mask(
+        offsets.notna(), text.str.replace(ZONE, "", regex=True) + offsets.astype("str")
+    )
 
 
 def _guess_format(samples: pd.Series, dayfirst: bool) -> str | None:
@@ -93,19 +113,12 @@ def _parse(text: pd.Series, time_format: str, dayfirst: bool = False) -> pd.Seri
     return times.dt.tz_localize(None)
 
 
-def _only_reading(text: pd.Series, readings: list[pd.Series]) -> pd.Series:
-    """The reading that fits every cell. Two that put the rows in different orders are an error."""
-    advice = 'Give the format, such as time_format="%d/%m/%Y %H:%M", or another column with time=.'
-    complete = [reading for reading in readings if reading.count() == text.count()]
-    if not complete:
-        row = (max(readings, key=pd.Series.count).isna() & text.notna()).argmax()
-        raise DataError(
-            f"Cannot read the time {text.iloc[row]!r} in row {text.index[row]}. {advice}"
-        )
-    if len(complete) > 1 and not complete[0].rank().equals(complete[1].rank()):
-        row = ((complete[0] != complete[1]) & text.notna()).argmax()
-        raise DataError(
-            f"The date {text.iloc[row]!r} in row {text.index[row]} may have the day or the month "
-            f"first, and the order of the answers depends on it. {advice}"
-        )
-    return complete[0]
+def _complete(text: pd.Series, found: list[pd.Series]) -> list[pd.Series]:
+    """The readings that fit every cell."""
+    if complete := [reading for reading in found if reading.count() == text.count()]:
+        return complete
+    row = (max(found, key=pd.Series.count).isna() & text.notna()).argmax()
+    raise DataError(
+        f"Cannot read the time {text.iloc[row]!r} in row {text.index[row]}. Give the format, such "
+        'as time_format="%d/%m/%Y %H:%M", or another column with time=, or ignore= this one.'
+    )

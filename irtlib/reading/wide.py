@@ -1,135 +1,118 @@
 """A table with one row for each student and one column for each question."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from irtlib.core import limits
-from irtlib.core.errors import some, warn
+from irtlib.core.errors import DataError, some
 from irtlib.core.responses import Responses
-from irtlib.reading.attempts import ATTEMPT_NAMES, Attempts
+from irtlib.reading import attempts, marking, roster
+from irtlib.reading.cells import as_number
+from irtlib.reading.columns import IF_LONG, Columns
 from irtlib.reading.exports import unpack_export
-from irtlib.reading.marking import Marking
-from irtlib.reading.roster import groups
-from irtlib.reading.source import Source, other_columns
-from irtlib.reading.wide_columns import DIGITS, IF_LONG, find_columns, names_an_account
+from irtlib.reading.headings import role
+from irtlib.reading.options import Options
+from irtlib.reading.rows import take_out_rows
+from irtlib.reading.source import Source
 
-KEY_ROW = r"[\W\d]*((answer.?)?key|correct.?answers?)\W*"
+QUESTION_ID = re.compile(r"(q|item|question)[\W_]?\d+\w?", re.IGNORECASE)
 
 
-def read_wide(
-    table: Source,
-    marking: Marking,
-    attempts: Attempts,
-    student: str | None,
-    answer_columns: Sequence[str] | None,
-    ignore: Sequence[str],
-    group: str | None,
-) -> Responses:
-    limits.check("students x questions", table.frame.size, limits.TABLE_CELLS)
-    keyed = marking.key is not None
-    points: list[int] = []
-    text: set[int] = set()
-    if table.is_text and not keyed:
-        points, text = unpack_export(table, keep_points=marking.pass_mark is not None)
-    ignored = {*map(table.require, ignore), *text}
-    chosen = [*map(table.require, answer_columns or [])] or sorted({*points} - ignored)
-    id_columns, answers = find_columns(table, student, chosen, ignored, keyed)
+def read_wide(table: Source, options: Options) -> Responses:
+    limits.check("students x questions", len(table.rows) * len(table.names), limits.TABLE_CELLS)
+    exported = unpack_export(table) if table.is_text and options.key is None else {}
+    if exported and options.points is None:
+        options.points = np.nan
+    last_columns = range(len(table.names) - len(exported), len(table.names))
+    columns = Columns(table, options, last_columns)
+    _check_way_round(table, columns)
+    labelled = take_out_rows(table, options, columns)
+    if not len(table.rows):
+        raise DataError(f"There are no answers in {table.label}.")
+    if "points" in labelled and options.points is None and options.key is None:
+        options.points = np.nan
+
+    others = columns.of("other", "words", "detail", "topic")
+    may_retake = bool(exported) or attempts.is_timed(table, options, others + columns["ignored"])
+    id_columns = columns.find_student(may_retake)
+    answers = columns.find_questions()
     if left_out := sorted({*range(len(table.names))} - {*id_columns, *answers}):
         names = some((table.names[at] or "(unnamed)" for at in left_out), 20)
         table.notes.append(f"Columns that are not questions were left out: {names}.")
     question_ids = table.headings(answers, "question_id")
-    if table.is_text and id_columns:
-        marking = _take_key_row(table, marking, id_columns[0], answers)
-    surely_wide = bool(chosen) or keyed or all(DIGITS.search(table.names[at]) for at in answers)
-    if surely_wide and _has_retakes(table, attempts, id_columns, answers):
-        rows, student_ids = _choose_retakes(table, attempts, id_columns[0], answers, ignored)
-    else:
-        advice = f"Give a column of distinct ids with student=. {IF_LONG} {table.listing()}"
-        student_ids = table.distinct_ids(_students(table, id_columns), "student_id", advice)
-        rows = np.arange(len(student_ids), dtype=np.int32)
+    if options.key is None and "key" in labelled and not options.has_points:
+        key = [labelled["key"][at] for at in answers]
+        options.key = None if {*map(as_number, key)} == {1} else key  # all ones mark nothing
+    _check_one_version(table, options)
+    stated = labelled.get("points") or [exported.get(name) for name in table.names]
 
-    adjacent = answers == list(range(answers[0], answers[-1] + 1))  # then nothing is copied
-    cells = table.frame
-    if answers != list(range(len(table.names))):
-        cells = cells.iloc[:, slice(answers[0], answers[-1] + 1) if adjacent else answers]
-    columns = np.arange(len(answers), dtype=np.int32)
-    marks, choice = marking.mark(table, cells.to_numpy(), columns, question_ids)
-    marks = np.ascontiguousarray(marks)
-    marking.settle_empty_cells(table, marks, rows[:, None])
-    given = slice(None) if marks.min(initial=0) >= 0 else marks.ravel() >= 0
-    roster = None
-    if group is not None:
-        found = groups(table.column(table.require(group)), rows, student_ids)
-        roster = pd.DataFrame({"group": found}, student_ids)
-    return Responses(
+    # Two people may share a name, but not an id or an address.
+    is_account = len(id_columns) == 1 and role(table.names[id_columns[0]]) in ("id", "account")
+    is_wide = columns.is_settled or columns.series or options.key is not None
+    if may_retake and is_wide and (is_account or options.student):
+        student, student_ids = table.ids(roster.joined(table, id_columns), "student_id")
+    else:
+        advice = f"Give the columns of distinct ids with student=. {IF_LONG} {table.listing()}"
+        student_ids = table.distinct_ids(roster.joined(table, id_columns), "student_id", advice)
+        student = np.arange(len(student_ids), dtype=np.int32)
+    people = roster.read(table, options, columns, id_columns, student, student_ids)
+
+    question = np.arange(len(answers), dtype=np.int32)
+    marks = marking.mark(table, options, table.block(answers), question, question_ids)
+    if len(student_ids) < len(student):
+        roster.check_same_student(table, id_columns, columns.of("class", "name"), student)
+        begun = np.flatnonzero((marks.state == marking.GIVEN).any(axis=1))
+        free = [at for at in others if at not in answers]
+        rows = attempts.choose(table, options, free, begun, student, marks.values)
+        table.keep_rows(rows)
+        student, marks = student[rows], marks.take(rows)
+    marking.settle_empty_cells(table, options, marks, student[:, None])
+    given = (
+        np.flatnonzero(marks.state.ravel() == marking.GIVEN) if marks.state.any() else slice(None)
+    )
+    responses = Responses(
         student_ids,
         question_ids,
-        np.repeat(rows, len(columns))[given],
-        np.tile(columns, len(rows))[given],
-        marks.ravel()[given],
-        other_columns({} if choice is None else {"choice": choice[given]}),
-        roster=roster,
+        np.repeat(student, len(question))[given],
+        np.tile(question, len(student))[given],
+        marks.values.ravel()[given],
+        marking.other_columns({}, marks, given),
+        roster=people,
     )
+    if not options.has_points:
+        return responses
+    return replace(responses, out_of=np.array([as_number(stated[at]) for at in answers], float))
 
 
-def _students(table: Source, id_columns: list[int]) -> pd.Series | pd.Index:
-    """One column, a first and a last name joined, or else the rows' numbers."""
-    if not id_columns:
-        return pd.RangeIndex(len(table.frame)) if table.is_text else table.frame.index
-    first, *others = map(table.column, id_columns)
-    if not others:
-        return first
-    return first.astype("str").str.cat(others[0].astype("str"), sep=" ", na_rep="").str.strip()
-
-
-def _has_retakes(
-    table: Source, attempts: Attempts, id_columns: list[int], answers: list[int]
-) -> bool:
-    """Whether an account has several rows, which are timed or numbered. Namesakes are not one."""
-    if not id_columns or not names_an_account(table, id_columns[0]):
-        return False
-    if table.column(id_columns[0]).is_unique:
-        return False
-    numbered = table.find(*ATTEMPT_NAMES) is not None
-    return numbered or attempts.find_time(table, {*id_columns, *answers}) is not None
-
-
-def _choose_retakes(
-    table: Source, attempts: Attempts, id_column: int, answers: list[int], ignored: set[int]
-) -> tuple[np.ndarray, pd.Index]:
-    """Drop the rows that do not count, and return the student of each other row, and the ids."""
-    student, student_ids = table.ids(table.column(id_column), "student_id")
-    cells = table.frame.iloc[:, answers]
-    kept = np.flatnonzero((cells.notna() & ~cells.isin([""])).any(axis=1))  # those begun
-    if attempts.repeats != "all":
-        times = attempts.times(table, {id_column, *answers, *ignored}, needed=True)
-        kept = attempts.choose(
-            table, kept, student, times, attempts.in_doubt(table, times, student)
+def _check_way_round(table: Source, columns: Columns) -> None:
+    """Ask if the rows, and not the columns, are labelled like questions."""
+    if columns.options.student or columns.is_settled or table.find("student_id") is not None:
+        return
+    if columns["item"] == [0] and len(table.names) > 3:
+        is_transposed = table.column(0).is_unique
+    elif QUESTION_ID.fullmatch(table.names[-1]) or len(table.rows) < 2:
+        return
+    else:
+        labels = table.rows[:20] if table.rows.dtype.kind == "O" else table.column(0, slice(20))
+        is_transposed = 2 * sum(bool(QUESTION_ID.fullmatch(str(one))) for one in labels) > len(
+            labels
         )
-    table.frame = table.frame.iloc[kept]
-    return student[kept], student_ids
-
-
-def _take_key_row(table: Source, marking: Marking, id_column: int, answers: list[int]) -> Marking:
-    """Take out a row named "Key", which is no student, and mark by it if no other key is given."""
-    others = [table.column(at) for at in sorted({*range(len(table.names))} - {*answers})]
-    is_key = table.column(id_column).str.fullmatch(KEY_ROW, case=False)
-    is_key |= sum(others[1:], others[0]).str.fullmatch(KEY_ROW, case=False)  # as in 0000, KEY
-    if is_key.sum() != 1:
-        return marking
-    key = table.frame[is_key].iloc[0, answers].tolist()
-    cells = table.frame.iloc[:, answers].to_numpy().ravel()
-    if marking.key is None and {"0", "1", "", "NA"}.issuperset(cells):
-        warn(
-            f"Row {is_key.idxmax()} is named like a key, but the answers are already 0 or 1, so it "
-            "is read as a student. If 0 and 1 are chosen options, give the right ones in key=."
+    if is_transposed:
+        raise DataError(
+            f"The rows of {table.label} are labelled like questions. If its columns are students, "
+            f"give transpose=True. If its rows are, name their ids with student=. {IF_LONG} "
+            f"{table.listing()}"
         )
-        return marking
-    table.frame = table.frame[~is_key]
-    table.notes.append(f"Row {is_key.idxmax()} is the answer key.")
-    if marking.key is None and marking.pass_mark is None:
-        return replace(marking, key=key)
-    return marking
+
+
+def _check_one_version(table: Source, options: Options) -> None:
+    at = table.find("Key Version")
+    if at is None or at in map(table.find, options.ignore) or len(table.coded(at)[1]) < 2:
+        return
+    if not any(" (version " in name for name in table.names):
+        raise DataError(
+            f"{table.label} holds several key versions, in which a column may be different "
+            'questions. Read each apart, or give ignore="Key Version" if they share one order.'
+        )

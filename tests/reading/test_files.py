@@ -1,6 +1,8 @@
 """Every format, and every way that a spreadsheet saves one, gives the same responses."""
 
 import gzip
+import json
+import re
 import tracemalloc
 
 import numpy as np
@@ -33,6 +35,11 @@ WRITERS = {
     "a.parquet": lambda frame, path: frame.to_parquet(path),
     "indexed.parquet": lambda frame, path: frame.set_index("student_id").to_parquet(path),
     "a.feather": lambda frame, path: frame.to_feather(path),
+    "a.dta": lambda frame, path: frame.to_stata(path, write_index=False),
+    "new.dta": lambda frame, path: frame.to_stata(path, write_index=False, version=118),
+    "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "write.table": lambda frame, path: frame.to_csv(path, sep=" ", index_label=False, quoting=2),
+    "write.csv": lambda frame, path: frame.to_csv(path, index_label=False),
     "misnamed.xls": lambda frame, path: frame.to_csv(path, sep="\t", index=False),
 }
 SPELLINGS = {
@@ -48,7 +55,8 @@ SPELLINGS = {
     "trailing separator": lambda text: text.replace("\n", ",\n"),
     "no last newline": str.strip,
     "headings": lambda text: text.replace("student_id", "Student ID").replace("corr", "CORR"),
-    "code fence": lambda text: f"```csv\n{text}```\n",
+    "spaces before quotes": lambda text: re.sub(r",(\w+)", r', "\1"', text),
+    "separated by spaces": lambda text: text.replace(",", "  "),
     "totals": lambda text: text + "Total,,4\n",
 }
 
@@ -175,8 +183,8 @@ def test_a_gzip_is_held_no_more_than_twice(saved):
 
 
 def test_thousands_of_columns(saved):
-    marks = np.random.default_rng(0).integers(2, size=(5, 2000))
-    path = saved(pd.DataFrame(marks).add_prefix("q").to_csv() + "Total" + ",3" * 2000)
+    marks = np.random.default_rng(0).integers(2, size=(5, 2500))
+    path = saved(pd.DataFrame(marks).add_prefix("q").to_csv() + "Total" + ",3" * 2500)
     np.testing.assert_array_equal(read_responses(path).to_wide(), marks)
 
 
@@ -185,3 +193,84 @@ def test_a_long_text_repeated_in_parquet_is_held_once(tmp_path):
     table = pa.table({"student_id": student, "question_id": range(2000), "correct": [1] * 2000})
     pq.write_table(table.append_column("note", student), tmp_path / "a", store_schema=False)
     assert read_responses(tmp_path / "a").extra.memory_usage(deep=True).sum() < 10**5
+
+
+def test_a_space_before_a_quoted_cell_that_holds_the_separator(saved, answers):
+    path = saved('name, "Add, then halve", "Say ""hi"", twice"\n"Doe, J", 1, 0\n')
+    assert answers(path) == [("Doe, J", "Add, then halve", 1), ("Doe, J", 'Say "hi", twice', 0)]
+
+
+def test_a_name_with_an_unquoted_comma_is_not_a_row_name(saved):
+    with pytest.raises(DataError, match="Row 2 has more cells"):
+        read_responses(saved("name,q1,q2\nDoe, J,1,0\nRoe, K,0,1\nPoe, L,0,1\n"))
+
+
+@pytest.mark.parametrize("text", ["1 0 1\n0 0 1\n", " 1  0 1 \n 0  0 1 \n", "1\t0\t1\n0\t0\t1"])
+def test_marks_with_no_header(text, saved):
+    assert read_responses(saved(text)).to_wide().to_numpy().tolist() == [[1, 0, 1], [0, 0, 1]]
+
+
+def test_ids_and_codes_with_no_header(saved):
+    text = "".join(f"{i} 1 -9 1\n" for i in range(1, 6))
+    wide = read_responses(saved(text), missing=-9).to_wide()
+    assert (list(wide.index), wide.sum().tolist()) == (list("12345"), [5, 0, 5])
+
+
+def test_json_lines_with_nested_responses(saved, answers):
+    lines = [{"subject_id": "007", "responses": {"a": 1, "b": 0}}]
+    lines += [{"subject_id": "8", "responses": {"c": 1, "a": 0}}]
+    expected = [("007", "a", 1), ("007", "b", 0), ("8", "a", 0), ("8", "c", 1)]
+    assert answers(saved("\n".join(map(json.dumps, lines)))) == expected
+
+
+@pytest.mark.parametrize("mark", [b"\xef\xbb\xbf", b""])
+def test_utf8_with_a_stray_byte_is_not_garbled(mark, saved):
+    path = saved(mark + "name,q1,q2\nZoë,1,0\nRen".encode() + b"\xe9,0,1\n")
+    with pytest.raises(DataError, match=r"Part of it is UTF-8.*encoding="):
+        read_responses(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "UTF8", "utf-16-le", "latin1", "mac_roman"])
+def test_any_encoding_that_python_knows(encoding, saved, answers):
+    path = saved("student_id,q1\nZoë,1\n", encoding=encoding)
+    assert answers(path, encoding=encoding) == [("Zoë", "q1", 1)]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_spreadsheets_errors_are_not_empty_cells(name, tmp_path, answers):
+    def write(cell):
+        WRITERS[name](pd.DataFrame({"id": ["a"], "q1": [0], "q2": [cell]}), tmp_path / name)
+        return tmp_path / name
+
+    assert answers(write("#N/A"), blank="wrong") == [("a", "q1", 0)]
+    with pytest.raises(DataError, match="#REF!"):
+        read_responses(write("#REF!"), blank="wrong")
+
+
+def test_a_column_of_lists_is_kept(tmp_path):
+    LONG.assign(tags=[["a", "b"], []] * 4).to_parquet(tmp_path / "a")
+    assert [len(tags) for tags in read_responses(tmp_path / "a").extra["tags"]] == [2, 0] * 4
+
+
+@pytest.mark.parametrize(
+    ("sheet", "option"), [("Answer key", "key"), ("Sheet2", "key_sheet"), ("Sheet2", "both")]
+)
+def test_a_key_on_the_second_sheet(sheet, option, tmp_path):
+    path = tmp_path / "quiz.xlsx"
+    with pd.ExcelWriter(path) as book:
+        choices = {"name": ["Al", "Bo", "Cy"], "q1": list("ABA"), "q2": list("CCD")}
+        pd.DataFrame(choices).to_excel(book, sheet_name="Answers", index=False)
+        pd.DataFrame({"q1": ["A"], "q2": ["C"]}).to_excel(book, sheet_name=sheet, index=False)
+    options = {"key": path, "key_sheet": sheet}
+    options = options if option == "both" else {option: options[option]}
+    assert read_responses(path, sheet="Answers", **options).correct.tolist() == [1, 1, 0, 1, 1, 0]
+
+
+def test_a_file_of_many_blocks(saved, monkeypatch):
+    monkeypatch.setattr("irtlib.reading.grid.BLOCK_CELLS", 16)
+    marks = np.random.default_rng(0).integers(2, size=(60, 3))
+    text = pd.DataFrame(marks).add_prefix("q").to_csv(lineterminator="\n")
+    text = "A title\n" * 12 + text.replace("\n3", ",\n3")
+    for separator in ", ":
+        path = saved(text.replace(",", separator).replace(" q0", "id q0"))
+        np.testing.assert_array_equal(read_responses(path).to_wide(), marks)

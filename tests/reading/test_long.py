@@ -90,8 +90,13 @@ def test_an_unanswered_row_is_no_attempt():
         {"time": ["1/5/2024 1:00 PM", "1/5/2024 9:00 AM", "1/5/2024 12:30 PM"]},
         {"date": ["2024-01-02", "2024-01-01", "2024-01-01"], "time": ["08:00", "09:00", "10:00"]},
         {"timestamp": [5, 4, 6], "time": [1, 30, 2]},
-        {"time": [2, 1, 3]},
-        {"time": [20, 10, 35]},
+        {"order": ["1,000", "999", "12,000"]},
+        {"order": ["1.000", "999", "1.001"]},
+        {"order": ["1,5", "1,25", "2"]},
+        {"order": ["1.125", "1", "2"]},
+        {"timestamp": [1700000000000002, 1700000000000001, 1700000000000003]},
+        {"timestamp": [f"2024-03-04 09:0{minute} EST" for minute in (2, 1, 3)]},
+        {"timestamp": ["2024-10-27 02:10 CET", "2024-10-27 02:50 CEST", "2024-10-27 04:00 CET"]},
         {"time": [1.7e9, 1.6e9, 1.8e9]},
         {"time": [8, 41, 5], "attempt": [2, 1, 3]},
         {"time": [8, 41, 5], "order": [20, 10, 30]},
@@ -146,14 +151,21 @@ def test_a_time_that_may_be_a_duration_never_picks_the_attempt(taken):
         split(every, by="time")
 
 
-def test_small_times_are_used_where_they_are_clear_or_do_not_matter():
-    newest_first = pd.DataFrame(
-        {"student_id": "s", "question_id": "q", "correct": [0] * 11 + [1], "time": range(60, 0, -5)}
-    )
+@pytest.mark.parametrize(
+    ("columns", "named"),
+    [
+        ({"time": [20, 10, 35]}, "time"),
+        ({"timestamp": [5, 4, 6], "attempt": [1, 2, 3]}, "timestamp"),
+        ({"date": ["2024-01-01", "2024-01-02", "2024-01-03"], "order": [2, 1, 3]}, "order"),
+    ],
+)
+def test_orders_that_keep_different_answers_are_asked_about(columns, named):
+    with pytest.raises(DataError, match="time="):
+        read_responses(attempts(**columns))
     with pytest.warns(IrtWarning, match="by time"):
-        assert read_responses(newest_first).correct == [1]
-    with pytest.warns(IrtWarning, match="in row order"):
-        assert read_responses(attempts(time=["0:08", "0:41", "0:12"])).correct == [0]
+        assert read_responses(attempts(**columns), time=named).correct == [1]
+    with pytest.warns(IrtWarning):  # where the score is the same, so is the result
+        assert read_responses(attempts(**columns, correct=[1, 1, 0])).correct == [1]
 
 
 def test_a_duration_does_not_pick_the_retake_of_a_wide_table(saved, answers):
@@ -172,7 +184,7 @@ def test_repeats_match_a_plain_sort():
         by_time = log.sort_values("time", kind="stable")
         expected = by_time.drop_duplicates(["student_id", "question_id"], keep=keep).sort_index()
         with pytest.warns(IrtWarning):
-            found = read_responses(log, repeats=keep).to_frame()
+            found = read_responses(log, time="time", repeats=keep).to_frame()
         np.testing.assert_array_equal(found.astype(int), expected)
 
 
@@ -223,3 +235,36 @@ def test_twelve_hour_clocks(saved):
     times = ["03/14/2024 01:05 PM", "03/14/2024 12:30 AM", "03/14/2024 09:00 AM"]
     read = read_responses(saved(attempts(timestamp=times).to_csv()), repeats="all")
     assert list(read.extra["time"].dt.hour) == [13, 0, 9]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["user_id,item_id,correct", "user_id,problem_id,correct", "id,item,resp", "User,Item,Score"],
+)
+def test_the_fields_usual_names(header, saved, answers):
+    path = saved(f"{header}\n1,7,1\n1,8,0\n2,7,0\n")
+    assert answers(path) == [("1", "7", 1), ("1", "8", 0), ("2", "7", 0)]
+
+
+@pytest.mark.parametrize(
+    ("header", "option"), [("user_id,item_id,problem_id", "question="), ("id,kid,item", "student=")]
+)
+def test_usual_names_that_leave_a_doubt(header, option, saved):
+    with pytest.raises(DataError, match=option):
+        read_responses(saved(f"{header},correct\n1,5,7,1\n2,5,8,0\n"))
+
+
+def test_a_student_named_sum_is_kept(saved, answers):
+    path = saved("student_id,question_id,correct\nAl,q,0\nSum,q,1\nTotal,,1\n")
+    assert answers(path) == [("Al", "q", 0), ("Sum", "q", 1)]
+
+
+@pytest.mark.parametrize("order", [["q1", "q10", "q2"], ["q2", "q10", "q1"], ["b", "c", "a"]])
+def test_the_order_of_rows_never_matches_a_key(order):
+    log = pd.DataFrame({"student_id": "s", "question_id": order, "answer": list("ABC")})
+    with pytest.raises(DataError, match=r"no order.*key="):
+        read_responses(log, key="ACB")
+    key = ",".join(map("=".join, zip(order, "ABD", strict=True)))
+    assert read_responses(log, key=key).correct.tolist() == [1, 1, 0]
+    in_order = log.assign(question_id=["q1", "q2", "q10"])
+    assert read_responses(in_order, key="ABD").correct.tolist() == [1, 1, 0]

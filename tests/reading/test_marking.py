@@ -150,3 +150,29 @@ def test_keys_that_do_not_fit(saved):
 def test_bad_options(options):
     with pytest.raises(DataError, match=f"{next(iter(options))}="):
         read_responses(column([1, 0]), **options)
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_ticks_with_no_zeros(as_file, saved):
+    ticks = np.where(np.tri(8, 20, -1), 1, np.nan)  # sparse, and the first row is empty
+    frame = pd.DataFrame(ticks).add_prefix("q").rename_axis("id")
+    source = saved(frame.to_csv()) if as_file else frame
+    with pytest.raises(DataError, match=r'no wrong answer.*blank="wrong"'):
+        read_responses(source)
+    with pytest.warns(IrtWarning, match="Empty rows count as all wrong: 1"):
+        wide = read_responses(source, blank="wrong").to_wide()
+    np.testing.assert_array_equal(wide, np.nan_to_num(ticks))
+    assert len(read_responses(source, blank="not_presented")) == 28
+
+
+@pytest.mark.parametrize("cells", ["absent,absent", "ABS,ABS", "Absent,"])
+def test_an_absent_student_is_not_scored_by_the_key(cells, saved, answers):
+    path = saved(f"name,q1,q2\nAl,A,AC\nBo,{cells}\n")
+    assert answers(path, key="AB") == [("Al", "q1", 1), ("Al", "q2", 0)]
+
+
+def test_other_words_among_letters_are_asked_about_and_the_keys_words_are_answers(saved):
+    with pytest.raises(DataError, match=r"'krank'.*missing="):
+        read_responses(saved("name,q1,q2\nAl,A,B\nBo,krank,krank\n"), key="AB")
+    path = saved("name,q1,q2\nAl,abs,max\n")
+    assert read_responses(path, key=["abs", "min"]).correct.tolist() == [1, 0]

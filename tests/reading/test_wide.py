@@ -1,6 +1,7 @@
 """Which columns of a wide table are questions, and that a long table is never taken for one."""
 
 import io
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -69,11 +70,11 @@ def test_long_and_wide_agree(answers):
 @pytest.mark.parametrize(
     "text",
     [
-        "user,item,score\na,x,1\na,y,0\nb,x,1\n",
-        "user,item,score\n0,0,1\n0,1,0\n1,0,1\n1,1,1\n",
+        "user,item,won\na,x,1\na,y,0\nb,x,1\n",
+        "user,item,won\n0,0,1\n0,1,0\n1,0,1\n1,1,1\n",
         "who,what,ok\n1,1,1\n1,2,0\n2,1,1\n2,2,1\n",
         "who,what,ok\nann,add,1\nbob,sub,0\ncyd,mul,1\n",
-        "student_id,question,correct\na,1,1\nb,0,0\n",
+        "student_id,question,won\na,1,1\nb,0,0\n",
         "student_id,skill,correct\na,add,1\nb,sub,0\n",
         "student_id,frage,richtig\na,0,1\na,1,0\n",
         "log,wer,was,ok,hint,late\nr1,ann,add,1,0,0\nr2,ann,sub,0,1,0\nr3,bob,add,1,0,1\n",
@@ -109,7 +110,7 @@ def test_summary_rows_are_not_students(saved):
     text = "Student,q1,q2\nPoints Possible,1,1\nMax,1,0\nAl,0,0\nMean,0.5,0\n% correct,50,0\n"
     responses = read_responses(saved(text))
     assert list(responses.student_ids) == ["Max", "Al"]
-    assert sum("is a summary" in note for note in responses.notes) == 3
+    assert sum("is not a student" in note for note in responses.notes) == 3
 
 
 @pytest.mark.parametrize(
@@ -133,8 +134,10 @@ def test_ids_survive_a_second_index_column(saved):
 
 
 def test_a_column_of_marks_without_a_heading_is_reported(saved):
-    with pytest.warns(IrtWarning, match="Left out"):
-        read_responses(saved("name,q1,,q3\nAl,1,0,1\nBo,0,1,1\n"))
+    path = saved("name,q1,,q3\nAl,1,0,1\nBo,0,1,1\n")
+    with pytest.raises(DataError, match="could be answers"):
+        read_responses(path)
+    assert len(read_responses(path, ignore="").question_ids) == 2
 
 
 def test_namesakes_are_not_retakes(saved):
@@ -162,3 +165,98 @@ def test_a_flat_sequence_is_one_student(kind, answers):
 def test_a_series_by_student_is_one_question(answers):
     column = pd.Series([1, 0], pd.Index(["a", "b"], name="student_id"), name="q1")
     assert answers(column) == [("a", "q1", 1), ("b", "q1", 0)]
+
+
+@pytest.mark.parametrize("odd", [["treatment", "ELL", "major"], ["wave2"], ["Time"]])
+def test_marks_unlike_the_series_are_asked_about(odd):
+    frame = QUESTIONS.assign(**dict.fromkeys(odd, MARKS[:, 0]))
+    with pytest.raises(DataError, match=f"columns {', '.join(map(repr, odd))} of .*ignore=.*keep="):
+        read_responses(frame)
+    assert list(read_responses(frame, ignore=odd).question_ids) == ["q1", "q2", "q3"]
+    assert list(read_responses(frame, keep=odd).question_ids) == ["q1", "q2", "q3", *odd]
+
+
+def test_parts_of_questions_are_no_doubt():
+    names = ["q1", "q2a", "q2b", "b3.1", "b3.2", "essay4"]
+    assert list(read_responses(dict.fromkeys(names, MARKS[:, 0])).question_ids) == names
+
+
+@pytest.mark.parametrize("first", ["Name,Ratio", "Name"])
+def test_what_the_key_names_is_a_question(first, saved):
+    names = [*first.split(",")[1:], "Time", "Mean", "Percent", "Sum"]
+    key = "ABCDA"[: len(names)]
+    path = saved(f"Name,{','.join(names)},Total\nAl,{','.join(key)},5\n")
+    for given in (key, dict(zip(names, key, strict=True))):
+        responses = read_responses(path, key=given)
+        assert (list(responses.question_ids), responses.correct.all()) == (names, True)
+
+
+def test_a_key_leaves_out_what_it_does_not_cover(saved, answers):
+    path = saved("id,q1,q2,Room\na,A,B,A\n")
+    assert answers(path, key="AC") == [("a", "q1", 1), ("a", "q2", 0)]
+
+
+@pytest.mark.parametrize("name", ["Sum", "Key", "Max", "Mean", "Min"])
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_a_student_named_like_a_summary_is_kept(name, place, saved):
+    rows = ["Al,A,B,C", "Bo,A,A,C", "Cy,B,B,C", "Di,A,B,D"]
+    rows.insert(place, f"{name},A,B,D")
+    text = "\n".join(["name,q1,q2,q3", *rows])
+    assert read_responses(saved(text), key="ABC").to_wide().loc[name].tolist() == [1, 1, 0]
+    marked = text.translate(str.maketrans("ABCD", "0110"))
+    with warnings.catch_warnings(action="ignore"):  # that Key is read as a student
+        assert read_responses(saved(marked)).to_wide().loc[name].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+@pytest.mark.parametrize("label", ["Out of", "Points", "Max marks", "Answers"])
+def test_a_top_row_is_no_perfect_student(label, as_file, saved, answers):
+    text = f"name,q1,q2\n{label},1,1\nAl,1,0\n"
+    source = saved(text) if as_file else pd.read_csv(io.StringIO(text))
+    assert answers(source) == [("Al", "q1", 1), ("Al", "q2", 0)]
+
+
+def test_a_perfect_max_may_be_either(saved):
+    path = saved("name,q1,q2\nMax,1,1\nAl,1,0\n")
+    with pytest.raises(DataError, match=r'keep="Max".*ignore="Max"'):
+        read_responses(path)
+    assert list(read_responses(path, keep="Max").student_ids) == ["Max", "Al"]
+    assert list(read_responses(path, ignore="Max").student_ids) == ["Al"]
+    assert len(read_responses(saved("id,name,q1,q2\n7,Max,1,1\n8,Al,1,0\n")).student_ids) == 2
+
+
+def test_a_row_named_answers_is_the_key(saved, answers):
+    assert answers(saved("name,q1,q2\nAnswers,A,B\nAl,A,C\n")) == [("Al", "q1", 1), ("Al", "q2", 0)]
+
+
+@pytest.mark.parametrize("corner", ["Question", "", "Name"])
+def test_students_as_columns(corner, saved):
+    frame = QUESTIONS.set_axis(NAMES).T.rename_axis(corner or None)
+    for source in (frame, saved(frame.to_csv())):
+        with pytest.raises(DataError, match="transpose=True"):
+            read_responses(source)
+        wide = read_responses(source, transpose=True).to_wide()
+        assert (list(wide.index), list(wide.columns)) == (NAMES, ["q1", "q2", "q3"])
+        np.testing.assert_array_equal(wide, MARKS)
+
+
+@pytest.mark.parametrize("shape", ["wide", "long"])
+def test_roll_numbers_that_restart_in_each_class(shape):
+    frame = QUESTIONS.assign(**{"Roll No": [1, 2, 3] * 2, "Class": list("AAABBB")})
+    frame["Date"] = ["2024-03-04"] * 3 + ["2024-03-05"] * 3
+    options = {}
+    if shape == "long":
+        frame = frame.melt(["Roll No", "Class", "Date"], var_name="item", value_name="correct")
+        options = {"student": "Roll No"}
+    with pytest.raises(DataError, match=r'student=\["Class", "Roll No"\]'):
+        read_responses(frame, **options)
+    wide = read_responses(frame, student=["Class", "Roll No"]).to_wide()
+    assert list(wide.index) == ["A 1", "A 2", "A 3", "B 1", "B 2", "B 3"]
+    np.testing.assert_array_equal(wide, MARKS)
+
+
+def test_a_table_past_the_limit_is_refused_before_it_is_made():
+    ids = np.arange(50_000)
+    responses = read_responses({"student_id": ids, "question_id": ids, "correct": ids % 2})
+    with pytest.raises(DataError, match="Too large"):
+        responses.to_wide()

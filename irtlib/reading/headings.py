@@ -1,0 +1,70 @@
+"""What the usual names of columns and rows mean. Patterns are for names as `plain` spells them."""
+
+import re
+from functools import lru_cache
+
+from irtlib.reading.cells import plain
+
+PERSON = "(student|user|person|pupil|learner|examinee|candidate|participant|respondent|subject)"
+ITEM = "(question|item|problem|exercise|task|content)"
+NUMBER = "(id|no|number|code)"
+
+# The columns of a long table. Of each list, the first pattern that a heading matches decides.
+LONG = {
+    "student": [
+        "studentid",
+        f"(anon)?{PERSON}{NUMBER}|[su]id",
+        f"{PERSON}|username",
+        "email",
+        "id|name",
+    ],
+    "question": ["questionid", f"{ITEM}{NUMBER}|qid", f"{ITEM}(name)?"],
+    "correct": ["correct", "(is|answered)correct(ly)?", "resp|response|score|points|outcome"],
+    "choice": ["choice", "answer", "response", "resp|(user|student)answer", "correct"],
+}
+ROLES = {
+    "item": f"{ITEM}({NUMBER}|name)?|qid|iscorrect",
+    "id": f"(sis|anon)?({PERSON}|login|roll){NUMBER}|[spu]?id(number)?",
+    "account": ".{0,8}email(add?resse?)?|login|username|sisid",
+    "name": f"{PERSON}|({PERSON}|your)?(full)?name",
+    "first name": "(first|given|fore)name|vorname|prénom|nombre|nome|voornaam|imię",
+    "last name": "(last|family|sur)name|nachname|nom|apellidos?|cognome|achternaam|nazwisko",
+    "counter": "unnamed|index|row|no|nr",
+    "class": "section|class|group|cohort|school|institution|department|teacher|period",
+    # A detail is never a question. A topic usually is not, but a question may be named after it.
+    "detail": (
+        "form|booklet|(key)?version|sitting|country|gender|sex|female|male|timestamp|timetaken"
+        "|startedon|completed|attempt(no|number)?|submitted|status|comments?|notes?|pass(ed)?"
+        "|total((out)?of)?\\d*|.*(current|final)(score|points|grade)"
+        "|(total|raw|sum|final|overall|test|exam|number|num|n)?(score|points|marks?|grade|correct)"
+    ),
+    "topic": "age|year|date|time|duration|state|rank|result|percent(age)?|pct|average|mean|sum",
+}
+ROW_KINDS = {
+    "key": "(answer)?key|(correct|right)?answers?|solutions?",
+    "points": "outof|max(imum)?|(max(imum)?|possible|full)?(points|marks|score)(possible)?",
+    "summary": (
+        "(grand|overall|class|group|item|question)?(totals?|sum|mean|average|avg|median)"
+        "|(percent|proportion|number)correct|pvalue|difficulty|stdev|min(imum)?"
+    ),
+}
+ALSO_NAMES = ("key", "max", "marks", "min", "sum", "mean")  # of people, as well as of such rows
+SYMBOLS = {"": "unnamed", "#": "no", "%": "percent"}
+UNITS = re.compile(r"\s*[(\[/].*")  # as in "Score (%)" and "Grade/10.00"
+NUMBERED = re.compile(r"([^\W\d]*)[\W_]*\d")  # as in q1, "Item 2" and b3.1: a stem, then a number
+
+
+@lru_cache(4096)
+def role(heading: str) -> str | None:
+    """What a column of this name holds, if not answers."""
+    return _first(ROLES, SYMBOLS.get(heading) or plain(UNITS.sub("", heading) or heading))
+
+
+@lru_cache(4096)
+def row_kind(label: str) -> str | None:
+    """What a row with this label holds, if not a student's answers."""
+    return _first(ROW_KINDS, plain(label.replace("%", "percent")))
+
+
+def _first(patterns: dict[str, str], name: str) -> str | None:
+    return next((kind for kind, pattern in patterns.items() if re.fullmatch(pattern, name)), None)

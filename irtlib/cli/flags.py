@@ -62,13 +62,19 @@ class Reading:
     answer_columns
         The questions, in a file with a row for each student.
     ignore
-        Columns to leave out.
+        Columns or labelled rows to leave out.
+    keep
+        Columns that are questions, and rows that are students, despite their names.
+    transpose
+        The students are the columns.
     missing
         Codes for "not presented", such as 9 or --missing=-1,9.
     wrong
         Other codes for a wrong answer.
     key
         The right options: a file of question_id and key, or BADC in column order.
+    key_sheet
+        The sheet that holds the key, in the key's workbook or else in the answers'.
     points
         The answers are points. A question is out of the highest score seen.
     out_of
@@ -92,12 +98,15 @@ class Reading:
     repeats: Literal["first", "last", "all"] | None = None
     answer_columns: Names | None = None
     ignore: Names | None = None
+    keep: Names | None = None
+    transpose: bool | None = None
     blank: Annotated[str, one_of("What an empty cell means", "wrong", "not_presented")] | None = (
         None
     )
     missing: Names | None = None
     wrong: Names | None = None
     key: str | None = None
+    key_sheet: str | None = None
     points: bool | None = None
     out_of: str | None = None
     pass_mark: str | None = None

@@ -24,10 +24,11 @@ class Columns(defaultdict):
     def __init__(self, table: Source, options: Options, exported: range) -> None:
         super().__init__(list)
         self.table, self.options = table, options
-        usual = (
-            table.find("student_id") if table.index_columns != 1 else table.find("student_id") or 0
-        )
-        self.student = [*map(table.require, options.student)] or [usual] * (usual is not None)
+        self.student = [*map(table.require, options.student)]
+        if not self.student and (usual := table.find("student_id")) is not None:
+            self.student = [usual]
+        if not self.student and table.index_columns == 1:
+            self.student = [0]
         named = [table.require(name) for name in (options.group, options.time) if name]
         ignored = {*self.student, *named, *map(table.find, options.ignore)}
         listed = dict.fromkeys([*map(table.require, options.answer_columns)] or exported)

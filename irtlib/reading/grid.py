@@ -85,7 +85,13 @@ def encode(blocks: Iterable[Block]) -> tuple[np.ndarray, pa.Array]:
         start += len(block.dictionary)
     if not codes:
         raise DataError("There are no rows beneath its header.")
-    return np.concatenate(codes, axis=1).T, pa.concat_arrays(texts)
+    joined = np.empty((len(codes[0]), sum(part.shape[1] for part in codes)), np.int32)
+    end = joined.shape[1]
+    while codes:  # each part is freed once copied, which halves the memory of np.concatenate
+        part = codes.pop()
+        joined[:, end - part.shape[1] : end] = part
+        end -= part.shape[1]
+    return joined.T, pa.concat_arrays(texts)
 
 
 def _blocks(rows: Iterable[list[str]], width: int) -> Iterator[Block]:

@@ -84,7 +84,7 @@ def _mark_choices(
     question: np.ndarray,
     question_ids: pd.Index,
     declared: dict,
-) -> tuple[np.ndarray, list[int]]:
+) -> tuple[np.ndarray, Any]:
     """Whether each cell is right, and the state of each text."""
     key = for_each(key, question_ids, "key")
     if lacking := [

@@ -96,7 +96,7 @@ def _per_question(given: Any, option: str, sheet: str | None = None) -> Any:
             return given
         if not re.fullmatch("[^=,]+=[^=,]+(,[^=,]+=[^=,]+)*", given):
             return given.split(",") if "," in given else list(given.replace(" ", ""))
-        given = dict(map(str.strip, pair.split("=")) for pair in given.split(","))
+        given = dict(re.split(" *= *", pair.strip()) for pair in given.split(","))
     if given is None or isinstance(given, int | float | np.number):
         return given
     if isinstance(given, list | tuple | np.ndarray):

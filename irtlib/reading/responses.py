@@ -50,7 +50,7 @@ def read_responses(
         A flat list, array, Series or dict is one student's answers. A Responses takes only
         `points` and `pass_mark`.
     student, question, correct : str, optional
-        The columns, if they have unusual names. `student` may list several that make up the id.
+        The columns, if they have unusual names. `student` may be several, as in "Class,Roll No".
     group, time, assignment : str, optional
         The columns that give a student's group, and when and in which assignment they answered.
     time_format : str, optional
@@ -115,6 +115,8 @@ def read_responses(
         raise DataError(f"There are no answers in {table.label}.")
     if transpose:
         table.transpose()
+    if isinstance(student, str) and student not in table.names:
+        options.student = student.split(",")
     row = "answer" if is_long(table, options) else "student"
     read = read_long(table, options) if row == "answer" else read_wide(table, options)
     summary = (

@@ -77,6 +77,6 @@ def check_same_student(
             rows, name = table.rows[owner == torn[0]], table.names[at]
             raise DataError(
                 f"The rows {some(rows)} of {table.label} share their {id_name!r} but not their "
-                f'{name!r}. If they are different students, give student=["{name}", "{id_name}"]. '
+                f'{name!r}. If they are different students, give student="{name},{id_name}". '
                 f'If they are one student\'s attempts, give ignore="{name}".'
             )

@@ -69,6 +69,7 @@ def _fits(table: Source, columns: Columns, row: int, label: str, students: np.nd
     is_marks = mine.count() and np.isin(mine.compressed(), (0, 1)).all()
     at_edge = not students[:row].any() or not students[row + 1 :].any()
     has_id = any(as_number(cells[at]) for at in {*columns.student, *columns["id"]})
+    fits: object
     if kind == "key" and key is not None:
         given = key.values() if isinstance(key, dict) else np.ravel(key)
         fits = sorted(map(plain, given)) == sorted(plain(cells[at]) for at in questions)

@@ -64,6 +64,7 @@ class Source:
     def hold(self, source: Any) -> None:
         """Make `source` the table's cells."""
         self.is_text = isinstance(source, Grid)
+        self._texts: pa.Array
         frame, self._texts = source if self.is_text else (_as_frame(source), None)
         if frame.columns.nlevels > 1:  # as pivot leaves them
             frame = frame.set_axis([upper[-1] or upper[0] for upper in frame.columns], axis=1)

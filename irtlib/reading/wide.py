@@ -46,7 +46,7 @@ def read_wide(table: Source, options: Options) -> Responses:
         key = [labelled["key"][at] for at in answers]
         options.key = None if {*map(as_number, key)} == {1} else key  # all ones mark nothing
     _check_one_version(table, options)
-    stated = labelled.get("points") or [exported.get(name) for name in table.names]
+    stated: list = labelled.get("points") or [exported.get(name) for name in table.names]
 
     # Two people may share a name, but not an id or an address.
     is_account = len(id_columns) == 1 and role(table.names[id_columns[0]]) in ("id", "account")

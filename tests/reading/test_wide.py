@@ -248,9 +248,9 @@ def test_roll_numbers_that_restart_in_each_class(shape):
     if shape == "long":
         frame = frame.melt(["Roll No", "Class", "Date"], var_name="item", value_name="correct")
         options = {"student": "Roll No"}
-    with pytest.raises(DataError, match=r'student=\["Class", "Roll No"\]'):
+    with pytest.raises(DataError, match='student="Class,Roll No"'):
         read_responses(frame, **options)
-    wide = read_responses(frame, student=["Class", "Roll No"]).to_wide()
+    wide = read_responses(frame, student="Class,Roll No").to_wide()
     assert list(wide.index) == ["A 1", "A 2", "A 3", "B 1", "B 2", "B 3"]
     np.testing.assert_array_equal(wide, MARKS)
 

@@ -176,7 +176,9 @@ class DiagnosticBank(Bank):
         def summarize(_: Block, log_joint: np.ndarray) -> np.ndarray:
             log_joint += log_weight
             posterior = normalize(log_joint)[0]
-            return np.column_stack([(posterior * its_share).argmax(1), posterior @ mastery])
+            chances = posterior @ mastery
+            posterior *= its_share
+            return np.column_stack([posterior.argmax(1), chances])
 
         p = self.table[:, first]
         summary = answers.gather(answers.map(summarize, np.log([1 - p, p])))

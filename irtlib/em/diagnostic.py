@@ -1,5 +1,8 @@
 """EM for the DINA, DINO and G-DINA models. See "Cognitive diagnosis"."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from irtlib.banks.diagnostic_bank import NEVER_CERTAIN
@@ -8,6 +11,7 @@ from irtlib.core.answers import Answers
 from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
 from irtlib.em import loop
+from irtlib.em.byte_step import ByteStep
 from irtlib.em.monotone import Order
 from irtlib.em.profile_shares import FreeShares, LogLinearShares
 from irtlib.em.success_prior import SuccessPrior
@@ -30,6 +34,9 @@ class DiagnosticProblem:
         self.first, self.member = look_alikes(groups)
         # Past 2,048 states, smaller blocks would spend their time reading the table.
         self.answers = Answers(responses, states=min(len(self.first), 2048))
+        self.share_out: Callable[..., loop.Expected] = partial(loop.e_step, self.answers)
+        if ByteStep.suits(self.answers, len(self.first)):
+            self.share_out = ByteStep(self.answers)
         sizes = groups.max(axis=1) + 1
         self.ends = np.cumsum(sizes) - [sizes, np.ones_like(sizes)]  # lowest and highest group
         self.groups = groups[:, self.first] + self.ends[0, :, None]  # [item, class]
@@ -66,7 +73,7 @@ class DiagnosticProblem:
 
     def e_step(self, x: np.ndarray, dtype: type = float) -> loop.Expected:
         """The shared E-step, with its counts pooled as [wrong or right, group]."""
-        expected = loop.e_step(self.answers, *self.log_tables(x, dtype))
+        expected = self.share_out(*self.log_tables(x, dtype))
         groups = self.groups.ravel()
         pooled = [np.bincount(groups, side.ravel(), len(self.item)) for side in expected.counts]
         return expected._replace(counts=np.array(pooled))

@@ -1,6 +1,7 @@
 """What the three Pyro models return."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from irtlib.core.errors import DataError
 from irtlib.core.fit import Fit
 from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
-from irtlib.sparse.posterior import Normals, count_answers, infer_abilities, predictive, with_prior
+from irtlib.sparse.posterior import Normals, by_student, infer_abilities, predictive, with_prior
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -59,6 +60,9 @@ class SparseFit(Fit):
     question_ids: pd.Index
     scales: pd.DataFrame
     feature_weights: pd.DataFrame
+    # For to_pyro: the features in CSR form, and Var H. Format 1 did not save them.
+    features: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+    weight_variances: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
         self.theta, self.item = Normals(*self.theta), Normals(*self.item)  # saved as lists
@@ -123,6 +127,24 @@ class SparseFit(Fit):
         table, theta = score_students(read_responses(responses), self.item, self.question_ids)
         return replace(self, students=table, theta=with_prior(theta))
 
+    def to_pyro(self, responses: Any) -> tuple[Callable[[], Any], Callable[[], None]]:
+        """The fitted model and its guide, for Pyro's own tools.
+
+        Parameters
+        ----------
+        responses : Responses, DataFrame or path
+            The answers to model. An unseen student or question starts at the prior.
+
+        Returns
+        -------
+        model, guide : functions of no arguments
+            The site ``"y"`` holds the answers in row order, and the model returns their logits.
+            Students and questions come in order of first appearance in `responses`.
+        """
+        from irtlib.sparse.fitted_program import to_pyro  # torch takes seconds to import
+
+        return to_pyro(self, read_responses(responses).right_or_wrong())
+
 
 def general_curves(item: Normals, question_ids: pd.Index) -> pd.DataFrame:
     """Each question's a and b on the general dimension, with errors by the delta method.
@@ -157,7 +179,7 @@ def score_students(
     if item.mean.shape[1] == 2:
         return table, Normals(general[:, None], table[["se"]].to_numpy() ** 2)
     asked = item.take(positions(responses, question_ids))
-    theta = infer_abilities(*count_answers(responses), asked, general)
+    theta = infer_abilities(by_student(responses), asked, general)
     table["se"] = np.sqrt(theta.var[:, 0] + (general - theta.mean[:, 0]) ** 2)
     further = {
         f"{name}_{d + 1}": values[:, d]

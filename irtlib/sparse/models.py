@@ -44,6 +44,7 @@ class Factorization:
     """
 
     item_features: pd.DataFrame | None = None
+    join = "add"
 
     def __init__(
         self,
@@ -165,6 +166,9 @@ class Hierarchical(Factorization):
         ``;``-separated tags; the numeric columns together are one more block.
     dims : int
         The most dimensions to use.
+    join : {"add", "concatenate"}
+        ``"concatenate"`` is the arrangement of Shi: the dimensions are dealt evenly to the free
+        vector and the blocks, each belongs to one of them, and the intercept ignores the features.
     **options
         ``prior``, ``max_steps`` and ``batch_size``, as for :class:`Factorization`.
 
@@ -177,8 +181,13 @@ class Hierarchical(Factorization):
     ['(free)', 'topic', 'tags']
     """
 
-    def __init__(self, item_features: Any, dims: int = 32, **options: Any) -> None:
+    def __init__(
+        self, item_features: Any, dims: int = 32, *, join: str = "add", **options: Any
+    ) -> None:
         super().__init__(dims, **options)
+        if join not in ("add", "concatenate"):
+            raise DataError(f"join must be 'add' or 'concatenate', not {join!r}.")
+        self.join = join
         table = self.item_features = read_table(item_features)
         if table.empty:
             raise DataError("The item features need question_id and at least one other column.")

@@ -34,16 +34,26 @@ def with_prior(theta: Normals) -> Normals:
     return Normals(np.pad(theta.mean, pad), np.pad(theta.var, pad, constant_values=1))
 
 
-def count_answers(responses: Responses) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """Tries and right answers [student, question], stored at the same places."""
-    shape = len(responses.student_ids), len(responses.question_ids)
-    pairs = responses.student, responses.question
-    tries = sparse.csr_array((np.ones(len(responses), np.float32), pairs), shape)
-    return tries, sparse.csr_array((responses.correct.astype(np.float32), pairs), shape)
+def by_student(responses: Responses) -> sparse.csr_array:
+    """The answers [student, question], each an entry of 1 or 0. Repeats stay separate entries."""
+    students, answers = len(responses.student_ids), len(responses)
+    # A matrix with one column for each answer sorts them by student in linear time.
+    ends = np.arange(answers + 1, dtype=np.int32)
+    y = sparse.csc_array((responses.correct, responses.student, ends), (students, answers)).tocsr()
+    shape = students, len(responses.question_ids)
+    return sparse.csr_array((y.data, responses.question[y.indices], y.indptr), shape)
+
+
+def at_entries(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """A matrix with other values at the same entries."""
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def logit_moments(theta: Normals, item: Normals) -> Normals:
-    """Mean and variance of z = <theta, delta> - beta, row by row. An item is (beta, delta)."""
+    """Mean and variance of z = <theta, delta> - beta, row by row. An item is (beta, delta).
+
+    Var z = Var beta + the sum over dimensions of Var theta E delta² + (E theta)² Var delta.
+    """
     delta, delta_var = item.mean[:, 1:], item.var[:, 1:]
     mean = np.einsum("nd,nd->n", theta.mean, delta) - item.mean[:, 0]
     var = np.einsum("nd,nd->n", theta.var, delta**2 + delta_var) + item.var[:, 0]
@@ -62,9 +72,7 @@ def predictive(
     return p
 
 
-def infer_abilities(
-    tries: sparse.csr_array, right: sparse.csr_array, item: Normals, general: np.ndarray
-) -> Normals:
+def infer_abilities(y: sparse.csr_array, item: Normals, general: np.ndarray) -> Normals:
     """Every student's posterior over all dimensions, with the items' posterior held fixed.
 
     Newton's method on the ELBO, from the general abilities given. The variances come from the
@@ -73,10 +81,8 @@ def infer_abilities(
     dims = item.mean.shape[1] - 1
     theta = Normals(np.zeros((len(general), dims)), np.ones((len(general), dims)))
     theta.mean[:, 0] = general
-    for rows in _blocks(tries.indptr, CELLS // dims, CELLS // dims**2):
-        theta.mean[rows], theta.var[rows] = _newton(
-            tries[rows], right[rows], item, theta.mean[rows]
-        )
+    for rows in _blocks(y.indptr, CELLS // dims, CELLS // dims**2):
+        theta.mean[rows], theta.var[rows] = _newton(y[rows], item, theta.mean[rows])
     return theta
 
 
@@ -87,26 +93,29 @@ def _blocks(starts: np.ndarray, answers: int, students: int) -> Iterator[slice]:
     return map(slice, edges[:-1], edges[1:])
 
 
-def _newton(
-    tries: sparse.csr_array, right: sparse.csr_array, item: Normals, mean: np.ndarray
-) -> Normals:
+def _newton(y: sparse.csr_array, item: Normals, mean: np.ndarray) -> Normals:
+    """With p = E sigmoid(z) and w = E sigmoid'(z), both taken at E z ± SD z, a student has
+
+    gradient  = sum of (y - p) E delta           - (1 + sum of w Var delta) theta,
+    precision = sum of w (E delta)(E delta)' + diag(1 + sum of w Var delta).
+    """
     students, diagonal = len(mean), np.arange(mean.shape[1])
-    used, question = np.unique(tries.indices, return_inverse=True)
+    used, question = np.unique(y.indices, return_inverse=True)
     item = item.take(used)
     delta, delta_var = item.mean[:, 1:], item.var[:, 1:]
-    student = np.repeat(np.arange(students), np.diff(tries.indptr))
+    student = np.repeat(np.arange(students), np.diff(y.indptr))
     answered = item.take(question)
 
-    def by_student(values: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array((values, question, tries.indptr), (students, len(used)))
+    def summed(values: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array((values, question, y.indptr), (students, len(used)))
 
     var = np.zeros_like(mean)
     for _ in range(8):
         z = logit_moments(Normals(mean.astype("f"), var.astype("f")).take(student), answered)
         low, high = expit(z.mean - np.sqrt(z.var)), expit(z.mean + np.sqrt(z.var))
-        weight = by_student(tries.data * (low * (1 - low) + high * (1 - high)) / 2)
+        weight = summed((low * (1 - low) + high * (1 - high)) / 2)
         ridge = 1 + weight @ delta_var
-        gradient = by_student(right.data - tries.data * (low + high) / 2) @ delta - ridge * mean
+        gradient = summed(y.data - (low + high) / 2) @ delta - ridge * mean
         precision = np.stack([weight @ (delta * delta[:, [d]]) for d in diagonal], 1, dtype=float)
         precision[:, diagonal, diagonal] += ridge
         var = 1 / precision[:, diagonal, diagonal]

@@ -27,14 +27,19 @@ def assemble(
         count = len(theta.mean) + 10
         centre += theta.mean.sum(axis=0, dtype=float) / count
         spread *= np.sqrt((((theta.mean - centre) ** 2 + theta.var).sum(0, float) + 10) / count)
-    axes = _standard_axes(item.mean[: len(parts["u"].mean), 1:] * spread)
+    loadings = item.mean[: len(n), 1:] * spread
+    if parts["prior"].var.all():
+        axes = _standard_axes(loadings)
+    else:  # in a concatenation each dimension belongs to one part, and a rotation would mix them
+        axes = np.diag(np.where(loadings.sum(axis=0) < 0, -1, 1).astype(np.float32))
     item_axes = block_diag(np.float32(1), spread[:, None] * axes)
     item_axes[1:, 0] = -centre
+    reaches = parts["prior"].var > 0
     return {
         "theta": with_prior(Normals(theta.mean - centre, theta.var).map(axes / spread[:, None])),
         "item": item.map(item_axes),
         "H": parts["H"].map(item_axes),
-        "prior": parts["prior"].map(item_axes),
+        "prior": Normals(parts["prior"].mean, parts["prior"].map(item_axes).var * reaches),
     }
 
 
@@ -42,7 +47,7 @@ def _add_up(parts: dict[str, Normals], features: Features) -> Normals:
     """(beta_j, delta_j) of every known question, and a last row for an unknown one."""
     u, h, x = parts["u"], parts["H"], features.x
     answered, width = u.mean.shape
-    shared = Normals(*(np.pad(m, ((0, 0), (0, width - 2))) for m in parts["mean"]))
+    shared = Normals(*(np.pad(m, ((0, 0), (0, width - 2))) for m in parts["mu"]))
     mean, var = shared.mean + x @ h.mean, x.power(2) @ h.var
     # With no features to go on, a question is like one drawn from the bank at random.
     var = np.vstack([var, var.mean(axis=0) + mean.var(axis=0)])
@@ -99,7 +104,7 @@ def make_fit(
     converged: bool,
 ) -> SparseFit:
     """The fit for a posterior from :func:`assemble`."""
-    item = posterior["item"]
+    item, x = posterior["item"], features.x
     items = general_curves(item, responses.question_ids)
     items["n"] = np.bincount(responses.question, minlength=len(items))
     n_right = np.bincount(responses.question[responses.correct == 1], minlength=len(items))
@@ -118,4 +123,6 @@ def make_fit(
         question_ids=features.question_ids,
         scales=pd.DataFrame(np.sqrt(posterior["prior"].var), blocks, columns, float),
         feature_weights=features.names.join(weights),
+        features=(x.data, x.indices, x.indptr) if x.shape[1] else None,
+        weight_variances=posterior["H"].var,
     )

@@ -1,30 +1,38 @@
 """Run SVI until it stops helping, and turn the guide into a fit."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyro
 import torch
 from pyro.infer import SVI
 from pyro.optim import PyroOptim
 
-from irtlib.core.errors import warn
+from irtlib.core.errors import DataError, warn
 from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
 from irtlib.metrics import log_loss
-from irtlib.sparse.batches import make_batches
+from irtlib.sparse import bilinear
+from irtlib.sparse.batches import Batch
 from irtlib.sparse.features import Features
 from irtlib.sparse.fit import SparseFit
+from irtlib.sparse.guide import Guide
+from irtlib.sparse.kernels import SparseMatrix
 from irtlib.sparse.loss import negative_elbo
 from irtlib.sparse.models import Factorization
-from irtlib.sparse.posterior import Normals, count_answers, predictive
-from irtlib.sparse.program import Program
+from irtlib.sparse.posterior import Normals, by_student, predictive
+from irtlib.sparse.prior import Prior
 from irtlib.sparse.result import assemble, make_fit
 from irtlib.sparse.start import starting_point
 from irtlib.sparse.workspace import Workspace
 
-STEP_SIZE, DECAY = 0.2, 0.985
+FADED = 0.02  # a dimension is dropped once the answers explain less than this share of its variance
+STEP_SIZE, DECAY = 0.2, 0.985  # without the decay, Adam circles the optimum for ever
+# The decay under minibatch noise. A slower one takes more steps, and a faster one stops short.
+SEARCHING, FEW_BATCHES, MANY_BATCHES = 0.96, 0.93, 0.88
 WINDOW, FLAT = 10, 2e-5  # the ELBO is flat when WINDOW steps move it by less than FLAT per answer
 PATIENCE = 30  # steps without a better validation loss
 
@@ -41,22 +49,18 @@ def train(
     checkpoint: Callable[[int, SparseFit], object] | None,
 ) -> SparseFit:
     """Fit the model. A step is one pass over the log, with one update for each batch."""
-    name, dims, learn_prior = type(model).__name__, model.dims, model.prior == "learned"
-    rng = np.random.default_rng(seed)
-    workspace = Workspace(device)
-    tries, right = count_answers(responses)
-    start = starting_point(tries, right, features.x[: tries.shape[1]], dims, rng)
-    per_question = np.bincount(responses.question, minlength=tries.shape[1])
+    name, learned = type(model).__name__, model.prior == "learned"
+    rng, workspace = np.random.default_rng(seed), Workspace(device)
     with workspace.open():
-        batches = make_batches(tries, right, model.batch_size, rng, workspace.device)
-        program = Program(batches, features, start, learn_prior, workspace.device)
-    del tries, right  # the batches hold them now
-    optimizer = DecayingAdam(len(batches), dims)
-    svi = SVI(program.model, program.guide, optimizer, negative_elbo)
+        batches, prior, guide = set_up(model, responses, features, rng, workspace.device)
+    function, optimizer = bilinear.choose(prior), DecayingAdam(len(batches), model.dims)
+    loss_function = partial(negative_elbo, thouless=learned)
+    svi = SVI(function, getattr(guide, function.__name__), optimizer, loss_function)
+    per_question = np.bincount(responses.question, minlength=len(responses.question_ids))
 
     def posterior() -> dict[str, Normals]:
         with workspace.open():
-            return assemble(program.posterior(), features, per_question, learn_prior)
+            return assemble(guide.posterior(batches, prior), features, per_question, learned)
 
     held_out_loss, stop_on_it = None, False
     if validation is not None:
@@ -66,13 +70,13 @@ def train(
     best, best_loss, best_step = None, np.inf, 0
     for step in progress_bar(range(1, model.max_steps + 1), name, progress):
         with workspace.open():
-            loss = np.mean([svi.step(batches[k]) for k in rng.permutation(len(batches))])
+            loss = np.mean([svi.step(batches[k], prior) for k in rng.permutation(len(batches))])
             optimizer.decay()
-            if learn_prior:
-                program.keep_slopes_apart()
+            if learned:
+                prior.keep_slopes_apart()
                 if step >= WINDOW:
-                    weakest.append(program.drop_faded_dimensions())
-        history.append({"loss": loss / len(responses), "dims": len(program.live) - 1})
+                    weakest.append(_drop_faded_dimensions(batches, prior, guide))
+        history.append({"loss": loss / len(responses), "dims": len(prior.live) - 1})
         converged = _settled(history[-WINDOW:], weakest[-WINDOW:])
         if held_out_loss:
             latest = posterior()
@@ -89,6 +93,55 @@ def train(
     return make_fit(name, responses, features, best or posterior(), history, converged)
 
 
+def set_up(
+    model: Factorization,
+    responses: Responses,
+    features: Features,
+    rng: np.random.Generator,
+    device: torch.device,
+) -> tuple[list[Batch], Prior, Guide]:
+    """Deal the students at random into batches, and start the prior and the guide."""
+    y, learned = by_student(responses), model.prior == "learned"
+    count = min(-(-y.nnz // model.batch_size), y.shape[0])
+    shuffled = rng.spawn(1)[0].permutation(y.shape[0])
+    groups = [np.sort(rows) for rows in np.array_split(shuffled, count)]
+    answers = [y[rows] for rows in groups]
+    x, part = features.x[: y.shape[1]], 1 + pd.factorize(features.names["block"])[0]
+    del y
+    reaches = _reaches(1 + part.max(initial=0), model.dims, model.join)
+    start = starting_point(answers, x, part, reaches, learned, rng)
+    prior = Prior(start.tau, x, part, has_means=learned, learn_scales=learned, device=device)
+    batches = [
+        Batch(rows, SparseMatrix(y, device), number, weight=count)
+        for number, (rows, y) in enumerate(zip(groups, answers, strict=True))
+    ]
+    return batches, prior, Guide(start.guide)
+
+
+def _reaches(parts: int, dims: int, join: str) -> np.ndarray:
+    """Whether each part, the free one first, adds to the intercept and to each loading."""
+    if join == "add":
+        return np.ones((parts, 1 + dims), bool)
+    if dims < parts:
+        raise DataError(
+            f'join="concatenate" needs a dimension for the free vector and for each of the '
+            f"{parts - 1} blocks of features. Pass dims={parts} or more."
+        )
+    return np.arange(parts)[:, None] == [0, *np.arange(dims) * parts // dims]
+
+
+@torch.no_grad()
+def _drop_faded_dimensions(batches: list[Batch], prior: Prior, guide: Guide) -> float:
+    """Drop dimensions whose posterior is back at the prior; give the weakest one's strength."""
+    if len(prior.live) == 2:
+        return 1.0
+    answers = torch.cat([batch.answers.row_starts.diff() for batch in batches]).float()
+    theta = torch.cat([guide.theta(batch, prior)[0] for batch in batches])
+    explained = (answers @ theta[:, 1:] ** 2 / answers.sum()).cpu().numpy()
+    prior.live = prior.live[np.r_[True, True, explained > FADED]]
+    return float(explained.min())
+
+
 def _settled(history: list[dict[str, float]], weakest: list[float]) -> bool:
     """Whether the loss was flat over the last WINDOW steps, and no dimension was fading."""
     flat = len(history) == WINDOW and np.ptp([row["loss"] for row in history]) < FLAT
@@ -101,17 +154,18 @@ class DecayingAdam(PyroOptim):
 
     def __init__(self, n_batches: int, dims: int) -> None:
         self.n_batches = n_batches
-        # Items are updated once per batch, with noise that has to die down. With one dimension
-        # there is little to search for, and the more batches there are the sooner it is found.
-        self.noisy_decay = 0.96 if dims > 1 else 0.93 if n_batches < 10 else 0.88
+        # With one dimension there is little to search for, and more batches find it sooner.
+        self.noisy_decay = (
+            SEARCHING if dims > 1 else FEW_BATCHES if n_batches < 10 else MANY_BATCHES
+        )
         super().__init__(torch.optim.Adam, self.options)
 
     def is_noisy(self, name: str) -> bool:
+        """Whether each batch moves this parameter, by its own share of the answers."""
         return self.n_batches > 1 and not name.startswith("q_theta")
 
     def options(self, name: str) -> dict[str, Any]:
-        size = STEP_SIZE * {"q_mean": 0.2, "scale": 0.5}.get(name, 1)  # these two move every item
-        size /= self.n_batches**0.5 if self.is_noisy(name) else 1
+        size = STEP_SIZE / self.n_batches**0.5 if self.is_noisy(name) else STEP_SIZE
         return {"lr": size, "betas": (0.8, 0.95), "fused": True}
 
     def decay(self) -> None:

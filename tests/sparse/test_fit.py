@@ -10,7 +10,7 @@ import pytest
 from scipy.special import expit
 
 import irtlib
-from irtlib.sparse.posterior import Normals, count_answers, infer_abilities, predictive
+from irtlib.sparse.posterior import Normals, by_student, infer_abilities, predictive
 
 
 def test_higher_theta_means_abler(fit, answers):
@@ -97,7 +97,8 @@ def test_abilities_in_two_dimensions_match_the_exact_posterior():
     z = grid @ items[:, 1:].T - items[:, 0]
     posterior = np.exp(y @ z.T - np.logaddexp(0, z).sum(axis=1) - (grid**2).sum(axis=1) / 2)
     posterior /= posterior.sum(axis=1, keepdims=True)
-    counts = count_answers(irtlib.read_responses(y))
-    theta = infer_abilities(*counts, Normals(items, 0 * items), np.zeros(6))
+    theta = infer_abilities(
+        by_student(irtlib.read_responses(y)), Normals(items, 0 * items), np.zeros(6)
+    )
     np.testing.assert_allclose(theta.mean, posterior @ grid, atol=0.03)
     np.testing.assert_allclose(theta.var, posterior @ grid**2 - (posterior @ grid) ** 2, rtol=0.06)

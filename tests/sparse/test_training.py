@@ -36,7 +36,7 @@ def test_global_state_is_untouched_even_inside_a_checkpoint(answers):
         return numpy, random.getstate(), torch.get_rng_state().tolist(), store, checks
 
     with pyro.get_param_store().scope():
-        pyro.param("scale", torch.ones(2))
+        pyro.param("log_tau", torch.ones(2))
         before, during = state(), []
         irtlib.BayesianTwoPL().fit(answers, checkpoint=lambda *_: during.append(state()))
         assert state() == during[-1] == before
@@ -162,3 +162,14 @@ def test_a_validation_set_of_unknown_ids_does_not_cut_training_short(two_pl_data
     fit = irtlib.BayesianTwoPL().fit(train, validation=valid)
     assert fit.history["validation_loss"].notna().all()
     assert fit.items.equals(irtlib.BayesianTwoPL().fit(train).items)
+
+
+@pytest.mark.parametrize(
+    ("dims", "batch_size", "most_steps"), [(1, 3000, 60), (1, 800, 56), (16, 3000, 120)]
+)
+def test_minibatch_noise_dies_down_soon_and_not_too_soon(answers, dims, batch_size, most_steps):
+    whole = irtlib.Factorization(dims).fit(answers)
+    batched = irtlib.Factorization(dims, batch_size=batch_size).fit(answers)
+    assert whole.converged
+    assert len(batched.history) < most_steps
+    assert batched.history["loss"].iloc[-1] < whole.history["loss"].iloc[-1] + 3e-4

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.multidimensional import MultidimensionalBank
 from irtlib.core.answers import positions
-from irtlib.core.errors import DataError
 from irtlib.core.fit import Fit
 from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
@@ -23,7 +23,8 @@ class SparseFit(Fit):
     Attributes
     ----------
     items : DataFrame
-        ``a`` and ``b`` on the general dimension, their errors, ``n`` and ``flag``.
+        ``a`` and ``b`` on the general dimension, their errors, ``n`` and ``flag``; with
+        several dimensions, also the columns of ``loadings``.
     students : DataFrame
         The general ability ``theta``, its ``se`` and ``n``; then ``theta_2``, ``se_2``, ...
     history : DataFrame
@@ -66,6 +67,8 @@ class SparseFit(Fit):
 
     def __post_init__(self) -> None:
         self.theta, self.item = Normals(*self.theta), Normals(*self.item)  # saved as lists
+        if self.dims > 1:  # so that the table cannot be mistaken for a bank of one ability
+            self.items = self.items.assign(**self.loadings[: len(self.items)])
 
     @property
     def dims(self) -> int:
@@ -83,13 +86,10 @@ class SparseFit(Fit):
         return self.feature_weights.set_index(["block", "feature"])
 
     @property
-    def bank(self) -> ItemBank:
-        """The questions as an :class:`irtlib.ItemBank`, if the fit has one dimension."""
+    def bank(self) -> ItemBank | MultidimensionalBank:
+        """The log's questions as an ``ItemBank``, or a ``MultidimensionalBank`` if ``dims`` > 1."""
         if self.dims > 1:
-            raise DataError(
-                f"An item bank has one dimension, and this fit has {self.dims}. "
-                "Fit BayesianTwoPL, or pass dims=1."
-            )
+            return MultidimensionalBank(self.loadings[: len(self.items)])
         return ItemBank(self.items[["a", "b"]])
 
     def predict(self, pairs: Any, plug_in: bool = False) -> np.ndarray:

@@ -72,12 +72,17 @@ def test_new_students_are_predicted_as_if_they_had_been_fitted(fit, answers):
     assert np.abs(difference).mean() < 0.005
 
 
-def test_only_a_fit_with_one_dimension_is_a_bank(fit, answers):
+def test_the_bank_has_the_fits_dimensions(fit, answers):
     if fit.model == "BayesianTwoPL":
         pd.testing.assert_frame_equal(fit.bank.score(answers), fit.students)
-    else:
-        with pytest.raises(irtlib.DataError, match="this fit has 2"):
-            _ = fit.bank
+        return
+    assert fit.bank.dims == 2
+    assert irtlib.MultidimensionalBank(fit.items).items.equals(fit.bank.items)
+    columns = ["theta", "se", "theta_2", "se_2"]
+    apart = (fit.bank.score(answers)[columns] - fit.students[columns]).abs().mean()
+    assert apart.max() < fit.students["se"].mean() / 4  # the two approximate in different ways
+    with pytest.raises(irtlib.DataError, match="MultidimensionalBank"):
+        irtlib.ItemBank(fit.items)
 
 
 def test_the_predictive_is_the_mean_over_posterior_draws():

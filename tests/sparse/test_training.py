@@ -165,7 +165,7 @@ def test_a_validation_set_of_unknown_ids_does_not_cut_training_short(two_pl_data
 
 
 @pytest.mark.parametrize(
-    ("dims", "batch_size", "most_steps"), [(1, 3000, 60), (1, 800, 56), (16, 3000, 120)]
+    ("dims", "batch_size", "most_steps"), [(1, 3000, 60), (1, 450, 56), (16, 3000, 120)]
 )
 def test_minibatch_noise_dies_down_soon_and_not_too_soon(answers, dims, batch_size, most_steps):
     whole = irtlib.Factorization(dims).fit(answers)

@@ -1,6 +1,7 @@
 """Where training starts: a rough Rasch fit, and further dimensions from its residuals."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +32,7 @@ def starting_point(
     `reaches` [part, column] says which parts make up which of an item's numbers.
     """
     answers = np.concatenate([np.diff(y.indptr) for y in batches])
-    asked = sum(np.bincount(y.indices, minlength=x.shape[0]) for y in batches)
+    asked = reduce(np.add, (np.bincount(y.indices, minlength=x.shape[0]) for y in batches))
     ability, beta, residuals = _rough_rasch(batches, answers, asked)
     slope = np.sqrt(np.mean(ability.mean**2 + ability.var))
 

@@ -123,3 +123,9 @@ def test_repeated_and_unknown_ids_are_named():
 @pytest.mark.parametrize("name", ["g", "Guess"])
 def test_a_guessing_column_is_never_passed_over(name):
     assert list(irtlib.ItemBank({"a": [1.0], "b": [0.0], name: [0.25]}).c) == [0.25]
+
+
+def test_eap_of_a_record_of_100_000_answers_is_near_its_mode():
+    bank = irtlib.datasets.simulate_bank(100_000)
+    answers = irtlib.datasets.simulate_responses(bank, [0.7])
+    assert_allclose(bank.score(answers), bank.score(answers, "map"), atol=2e-5)

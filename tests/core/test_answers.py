@@ -30,3 +30,14 @@ def test_an_array_is_fitted_in_the_q_matrixs_order():
     marks = np.random.default_rng(0).integers(0, 2, (30, 3))
     named = irtlib.DINA(q).fit(pd.DataFrame(marks, columns=q.index))
     pd.testing.assert_frame_equal(irtlib.DINA(q).fit(marks).students, named.students)
+
+
+def test_an_array_is_not_matched_by_id_to_anchors_that_may_count_from_1():
+    marks = np.random.default_rng(0).integers(0, 2, (50, 8))
+    anchors = pd.DataFrame({"question_id": range(1, 9), "a": 1.0, "b": np.linspace(-1, 1, 8)})
+    with pytest.raises(irtlib.DataError, match="count from 1"):
+        irtlib.TwoPL().fit(marks, anchors=anchors[:3])
+    named = irtlib.TwoPL().fit(pd.DataFrame(marks, columns=range(1, 9)), anchors=anchors[:3])
+    assert named.items.b.iloc[0] == -1
+    with pytest.warns(UserWarning, match="in order"):
+        assert irtlib.TwoPL().fit(marks, anchors=anchors).items.b.tolist() == anchors.b.tolist()

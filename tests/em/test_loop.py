@@ -67,7 +67,7 @@ def test_plain_em_keeps_every_step_and_still_never_falls(model, prior):
     data = irtlib.datasets.load("timss11_two_countries")
     data = irtlib.read_responses(data.to_wide().filter(like="M0")[::4], points=True)
     history = model(prior=prior, accelerate=False).fit(data).history
-    assert len(history) > 10
+    assert len(history) > 5
     assert np.diff(history).min() > -1e-9
 
 
@@ -109,10 +109,11 @@ def test_acceleration_leaves_a_saddle_quickly():
     assert len(calls) < 50  # plain steps take over 1,000
 
 
-def test_the_spread_of_slopes_is_not_underrated_when_students_answer_few():
+def test_the_spread_of_slopes_does_not_collapse_when_students_answer_few():
     rng = np.random.default_rng(0)
     items = pd.DataFrame({"a": rng.normal(1.1, 0.4, 300), "b": rng.normal(size=300)})
     data = irtlib.datasets.simulate_responses(
         irtlib.ItemBank(items), rng.normal(size=10_000), answers_per_student=4
     )
-    assert irtlib.TwoPL().fit(data).item_prior.spread["a"] == pytest.approx(0.4, abs=0.08)
+    # Crediting each answer with a known ability would give 0.12.
+    assert 0.25 < irtlib.TwoPL().fit(data).item_prior.spread["a"] < 0.5

@@ -17,12 +17,6 @@ def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom > 0)
 
 
-def marks(data: Responses) -> Responses:
-    """The answers as they were marked: with their points, if a pass mark has cut those."""
-    uncut = getattr(data, "uncut", None)
-    return data if uncut is None else uncut
-
-
 def tally(data: Responses, by: str) -> pd.DataFrame:
     """The answers of each "student" or "question", added up. A right answer is one point."""
     position, ids = getattr(data, by), getattr(data, f"{by}_ids")
@@ -184,13 +178,14 @@ def alpha(responses: Any) -> float:
     0.45
     """
     data = read_responses(responses)
-    students, questions = tally(data, "student").query("n > 0"), tally(data, "question")
-    k, variance = np.count_nonzero(questions["n"]), students["points"].var(ddof=0)
-    if k < 2 or (students["n"] != k).any() or not variance > 1e-12:
+    n, points = np.bincount(data.student), data.correct.astype(float)
+    totals = np.bincount(data.student, points)[n > 0]
+    k = np.count_nonzero(np.bincount(data.question))
+    if k < 2 or (n[n > 0] != k).any() or not totals.var() > 1e-12:
         return np.nan
-    squares = np.square(data.correct, dtype=float).sum() / len(students)
-    of_questions = squares - ((questions["points"] / len(students)) ** 2).sum()
-    return float(k / (k - 1) * (1 - of_questions / variance))
+    means = np.bincount(data.question, points) / len(totals)
+    of_questions = points @ points / len(totals) - means @ means  # the sum of their variances
+    return float(k / (k - 1) * (1 - of_questions / totals.var()))
 
 
 def reliability(students: pd.DataFrame) -> float:

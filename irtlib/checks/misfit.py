@@ -15,7 +15,7 @@ from scipy import sparse, special
 
 from irtlib.banks.bank import Bank, at_scores
 from irtlib.checks.classical import ratio
-from irtlib.checks.states import States
+from irtlib.checks.states import SURE, States
 
 MOST_GROUPS = 10
 LEAST_VARIANCE = 5  # of a group's number right, for it to be close to normal
@@ -46,12 +46,16 @@ def leave_one_out(states: States) -> np.ndarray:
         who, rows, j = student[start:stop], row[start:stop], question[start:stop]
         first = np.append(np.flatnonzero(np.diff(who, prepend=-1)), len(who))
         chosen = sparse.csr_array((np.ones(len(who)), rows, first), (len(first) - 1, len(inverse)))
-        without = np.repeat(states.posterior(chosen @ log_likelihood), np.diff(first), axis=0)
-        without *= inverse[rows]  # dividing by an answer's likelihood takes it out
-        total = without @ np.ones(n_states)
-        p = np.einsum("ik,ik->i", without, mean[j]) / total
-        variance = np.einsum("ik,ik->i", without, square[j]) / total - p**2
-        position = p if states.thetas is None else without @ states.thetas / total
+        posterior = states.posterior(chosen @ log_likelihood)
+        # A long record rules out nearly all states, by more than any one answer could undo.
+        possible = np.flatnonzero(posterior.max(axis=0) > SURE**2)
+        k = slice(possible[0], possible[-1] + 1)
+        without = np.repeat(posterior[:, k], np.diff(first), axis=0)
+        without *= inverse[rows, k]  # dividing by an answer's likelihood takes it out
+        total = without @ np.ones(without.shape[1])
+        p = np.einsum("ik,ik->i", without, mean[j, k]) / total
+        variance = np.einsum("ik,ik->i", without, square[j, k]) / total - p**2
+        position = p if states.thetas is None else without @ states.thetas[k] / total
         found[:, order[start:stop]] = p, variance.clip(0), position
     return found
 

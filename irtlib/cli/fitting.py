@@ -19,6 +19,7 @@ MODELS = ABILITY | DIAGNOSTIC | PYRO
 GOES_WITH = {
     "q": [*DIAGNOSTIC],
     "features": ["hierarchical"],
+    "join": ["hierarchical"],
     "dims": [*PYRO],
     "anchors": [*ABILITY, *DIAGNOSTIC],
     "prior none": [*ABILITY, *DIAGNOSTIC],
@@ -39,6 +40,7 @@ def fit(
     prior: Literal["learned", "none", "fixed"] = "learned",
     max_iterations: Count | None = None,
     dims: Count | None = None,
+    join: Literal["add", "concatenate"] | None = None,
     device: Device = "cpu",
     seed: Seed = 0,
     reading: Reading = AS_USUAL,
@@ -72,19 +74,22 @@ def fit(
         The most rounds of EM, or passes of a Pyro model.
     dims
         The most dimensions of a Pyro model.
+    join
+        How the hierarchical model joins a question's own loadings with those of its features.
     """
     from irtlib.cli import inputs, outputs, results
     from irtlib.report.page import Report
 
-    given = {"q": q, "features": features, "dims": dims, "anchors": anchors}
+    given = {"q": q, "features": features, "join": join, "dims": dims, "anchors": anchors}
     _check_flags(model, {flag for flag, value in given.items() if value} | {f"prior {prior}"})
     destination = outputs.Destination(out, inputs=[file, q, features, anchors])
     destination.check("items.csv", "students.csv", inputs.MODEL_FILE, "report.html")
 
     tables = [inputs.question_table(path, reading) for path in (q, features) if path]
+    settings: dict[str, Any]
     options: dict[str, Any]
     if model in PYRO:
-        settings, options = {"dims": dims, "max_steps": max_iterations}, {"device": device}
+        settings, options = {"dims": dims, "join": join, "max_steps": max_iterations}, {"device": device}
     else:
         settings = {"max_iterations": max_iterations}
         options = {"anchors": anchors and inputs.anchors(anchors, model in DIAGNOSTIC, reading)}

@@ -47,6 +47,8 @@ def with_flags(message: str) -> str:
 
     def as_flag(argument: re.Match[str]) -> str:
         name = RENAMED.get(argument[1], argument[1])
+        if argument[0] == "points=":  # with no value, it stands for the maxima
+            name = "out_of"
         if name not in _flags:
             return argument[0]
         value = {"True": "", "None": "none"}.get(argument[2], argument[2].strip('"'))

@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from irtlib.checks.classical import marks, tally
+from irtlib.checks.classical import tally
 from irtlib.core.responses import Responses
 
 
 def students(estimates: pd.DataFrame, responses: Responses) -> pd.DataFrame:
     """The estimates, between each student's name and their points."""
-    raw = tally(marks(responses), "student")
+    raw = tally(responses.uncut or responses, "student")
     if not raw.index.equals(estimates.index):
         raw = raw.reindex(estimates.index)
     totals = {name: raw[name] for name in ("points", "out_of") if name not in estimates}

@@ -1,9 +1,12 @@
 """Write a table as CSV that a spreadsheet shows as it is, and that irtlib reads back."""
 
+import io
 import re
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from irtlib.core.staging import PathLike, whole_or_nothing
 from irtlib.reading.cells import FORMULA, TEXT
@@ -35,11 +38,20 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
 
 
 def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
-    table = spreadsheet_safe(frame)
-    texts = [table.columns.astype("str"), *(cells for _, cells in table.items() if _is_text(cells))]
-    is_ascii = all(cells.dropna().astype("str").str.isascii().all() for cells in texts)
+    safe = spreadsheet_safe(frame)
+    table = pd.DataFrame({at: _spelled(cells) for at, (_, cells) in enumerate(safe.items())})
+    texts = [safe.columns.astype(TEXT).to_series(), *(cells.dropna() for _, cells in table.items())]
+    is_ascii = all(cells.str.isascii().all() for cells in texts)
     encoding = "utf-8" if is_ascii else "utf-8-sig"  # Excel garbles accents without the mark
-    table.to_csv(path, index=False, encoding=encoding, lineterminator="\r\n")
+    # Arrow writes ten times as fast as pandas, but quotes either all text or none.
+    needs_quotes = any(cells.str.contains('[,"\r\n]').any() for cells in texts)
+    by_pandas = table.set_axis(safe.columns, axis=1).head(len(table) if needs_quotes else 0)
+    by_pandas.to_csv(path, index=False, encoding=encoding, lineterminator="\r\n")
+    if not needs_quotes:
+        rows, options = io.BytesIO(), csv.WriteOptions(include_header=False, quoting_style="none")
+        csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), rows, options)
+        with open(path, "ab") as file:
+            file.write(rows.getvalue().replace(b"\n", b"\r\n"))
 
 
 def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
@@ -52,13 +64,17 @@ def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
             column = column.astype(TEXT)
             risky = f"{FORMULA}|[01]+$" if PROFILE.fullmatch(str(name)) else FORMULA
             table.isetitem(position, column.mask(column.str.match(f"(?:{risky})"), "'" + column))
-        elif _is_text(column):
+        elif column.dtype.kind == "O":
             table.isetitem(position, column.astype(object).map(_guard).array)
     return table
 
 
-def _is_text(column: pd.Series) -> bool:
-    return column.dtype.kind == "O"
+def _spelled(column: pd.Series) -> Any:
+    """A column as text, with numbers in full. Arrow would spell the floats 1.0, 2.0 as integers."""
+    kind = column.dtype.kind
+    if kind in "iu" or (kind == "f" and (column.dropna() % 1 > 0).any()):
+        return pd.array(pa.array(column).cast(pa.large_string()), TEXT)
+    return column.astype(TEXT).array
 
 
 def _guard(value: Any) -> Any:

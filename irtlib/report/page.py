@@ -11,7 +11,7 @@ import pandas as pd
 from irtlib import __version__, checks
 from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.scoring import Z_90
-from irtlib.checks.classical import marks, tally
+from irtlib.checks.classical import tally
 from irtlib.core import staging
 from irtlib.core.fit import Fit
 from irtlib.report import advice, questions, skills, students
@@ -104,7 +104,7 @@ class Report(Review):
             z=Z_90,
             fit=fit,
             data=data,
-            marked=marks(data),
+            marked=data.uncut or data,
             dims=getattr(fit, "dims", 1),
             cautions=[spell(note) for note in notes if note not in data.notes],
             notes=[spell(note) for note in data.notes],
@@ -120,7 +120,7 @@ class Report(Review):
             small=few_answers,
             misfit=misfit,
             contest=advice.contest(fit, data, few_answers, misfit),
-            alpha=checks.alpha(marks(data)),
+            alpha=checks.alpha(data.uncut or data),
             structure=self._structure(),
             **self._students(),
         )
@@ -128,7 +128,7 @@ class Report(Review):
     def _students(self) -> dict[str, Any]:
         """The table of students, and what the page says of their abilities or their skills."""
         fit, data = self.fit, self.data
-        table = tally(marks(data), "student")
+        table = tally(data.uncut or data, "student")
         if data.roster is not None and "name" in data.roster:
             table["name"] = data.roster["name"].fillna("")
         present = (table["n"] > 0).to_numpy()
@@ -149,7 +149,7 @@ class Report(Review):
                 found["information"] = students.information(self.bank, table[present], n)
         if "ability" not in found:
             found["raw_histogram"] = students.raw_histogram(table[present])
-        strips = students.answer_strips(marks(data), len(listed))
+        strips = students.answer_strips(data.uncut or data, len(listed))
         found["student_rows"] = [
             {**row, "id": name, "answers": strips.get(position, "")}
             for position, (name, row) in enumerate(listed.to_dict("index").items())

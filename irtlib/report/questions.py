@@ -23,6 +23,7 @@ MOST_CURVES = 1_000
 MOST_CHOICES = 8
 MANY_ANSWERS = 100  # to a question: enough to outweigh the prior, and to check the model
 AMPLE_ANSWERS = 20_000  # to a question: more would show no departure large enough to matter
+AMPLE_RECORD = 1_000  # answers by a student: more would place them no better on a curve
 
 # Most urgent first: the heading, and the advice that the page gives once for each.
 CONCERNS = {
@@ -91,7 +92,9 @@ class Review:
         table = table.join(fit.items.drop(columns=table.columns, errors="ignore"))
         table["flag"] = table.get("flag", "")
         self.sample = _enough_students(data, table["n"])
-        self.comparison = None if self.bank is None else Comparison(self.bank, self.sample)
+        testable = table.index[table["n"] >= MANY_ANSWERS]
+        self.tested = _enough_questions(self.sample, testable)
+        self.comparison = None if self.bank is None else Comparison(self.bank, self.tested)
         test = self.comparison.test() if self.comparison else pd.DataFrame()
         test = test.reindex(table.index, columns=["p_value", "rmsd"])
         options = rivals(data) if "choice" in data.extra else pd.DataFrame()
@@ -128,14 +131,17 @@ class Review:
         return list(rows.values())
 
     def _curves(self, ids: pd.Index) -> dict[Any, Chart]:
-        if self.comparison is None:
+        if self.bank is None or self.comparison is None:
             return {}
+        comparison = self.comparison
+        if self.tested is not self.sample:
+            comparison = Comparison(self.bank, _enough_questions(self.sample, ids))
         if isinstance(self.bank, ItemBank):
             thetas = self.bank.prior.mean + self.bank.prior.sd * np.linspace(-2.5, 2.5, 21)
             lines = self.bank.probability(thetas)[ids]
         else:  # observed against predicted
             lines = pd.DataFrame(dict.fromkeys(ids, (0, 1)), index=[0, 1])
-        points = self.comparison.curves()
+        points = comparison.curves()
         points = points[points.index.isin(ids)]
         x, y = points["position"].to_numpy(), points["observed"].to_numpy()
         across = lines.index.to_numpy()
@@ -159,6 +165,16 @@ def _enough_students(data: Responses, n: pd.Series) -> Responses:
         return data
     chosen = np.random.default_rng(0).random(len(data.student_ids)) < share
     return data.take(chosen[data.student])
+
+
+def _enough_questions(data: Responses, wanted: pd.Index) -> Responses:
+    """The `wanted` questions, and a random sample of others that leaves records ample."""
+    share = AMPLE_RECORD * len(data.student_ids) / len(data)
+    if share >= 1:
+        return data
+    chosen = np.random.default_rng(0).random(len(data.question_ids)) < share
+    chosen |= data.question_ids.isin(wanted)
+    return data if chosen.all() else data.take(chosen[data.question])
 
 
 def _judged(table: pd.DataFrame, rmsd: pd.Series, key_in_doubt: pd.Series) -> pd.DataFrame:

@@ -11,20 +11,10 @@ HAS, LACKS, UNKNOWN = "1", "0", "?"
 
 
 def verdicts(fit: Any, data: Responses) -> pd.DataFrame:
-    """Each student's profile as [student, skill], with "?" where the answers cannot tell.
-
-    They cannot if no question separates the skill from others that the student lacks, or if the
-    student met no question that needs it.
-    """
-    students = fit.students.loc[data.student_ids]
-    needs = fit.q.loc[data.question_ids].to_numpy(bool)
-    undetermined = students["flag"].str.replace("undetermined: ", ", ") + ","
-    columns = {}
-    for k, skill in enumerate(fit.q.columns):
-        met = np.bincount(data.student, needs[data.question, k], len(students)) > 0
-        known = met & ~undetermined.str.contains(f", {skill},", regex=False)
-        columns[skill] = students["profile"].str.slice(k, k + 1).where(known, UNKNOWN)
-    return pd.DataFrame(columns)
+    """Each student's profile as [student, skill], with "?" where the answers cannot tell."""
+    mastered = fit.mastered.reindex(data.student_ids)
+    marks = np.array([LACKS, HAS, UNKNOWN])[mastered.astype("Int8").to_numpy(int, na_value=2)]
+    return pd.DataFrame(marks, mastered.index, mastered.columns)
 
 
 def profiles(verdicts: pd.DataFrame) -> pd.Series:

@@ -98,3 +98,22 @@ def test_row_numbers_never_stand_in_for_a_column_of_ids(saved):
         with pytest.raises(DataError, match=r"named 'question_id'.*'item_id'"):
             read_table(source)
         assert read_table(source, "item_id").loc["1", "b"] == 0.5
+
+
+@pytest.mark.parametrize("name", ["Ana", "Lee, Ana"])
+def test_every_kind_of_column_is_written_as_pandas_would(name, tmp_path):
+    frame = pd.DataFrame(
+        {
+            "name": [name, None, "Bo"],
+            "x": [0.1 + 0.2, np.nan, -np.inf],
+            "whole": [1.0, 2.0, np.nan],
+            "count": pd.array([1, None, 3], "Int64"),
+            "flag": [True, False, True],
+            "day": pd.to_datetime(["2024-03-01", None, "2024-03-02"]),
+            "kind": pd.Categorical(["a", None, "a"]),
+            "mixed": [1, "b", None],
+        }
+    )
+    write_table(frame, tmp_path / "t.csv")
+    expected = frame.to_csv(index=False, lineterminator="\r\n")
+    assert (tmp_path / "t.csv").read_bytes().decode() == expected

@@ -200,7 +200,8 @@ def test_long_records_are_cut_and_in_the_order_of_the_questions(monkeypatch):
 
 def test_a_pass_mark_is_declared_at_the_top():
     data = irtlib.read_responses([[4, 1], [2, 3], [0, 2]], pass_mark=2)
-    top = render(irtlib.Rasch(), data).text.partition("What stands out")[0]
+    top, _, rest = render(irtlib.Rasch(), data).text.partition("What stands out")
+    assert "0 5 / 7 71%" in rest  # the points, not the passes
     assert "Points were cut to right or wrong at a pass mark of 2" in top
 
 
@@ -229,3 +230,13 @@ def test_points(model):
     assert re.search(rf" 7 {y[7].sum():g} / 22 \S+ \S+ ± \S+ {answers} 8 ", found.text)
     assert f"{y.mean(axis=0).sum() / 22:.0%} of the points" in found.text
     assert "0 of 6 questions need attention" in found.text
+
+
+def test_very_long_records_are_sampled_but_every_listed_question_has_its_curve(monkeypatch):
+    monkeypatch.setattr(questions, "AMPLE_RECORD", 50)
+    monkeypatch.setattr(questions, "MOST_CURVES", 20)
+    data = datasets.simulate_responses(datasets.simulate_bank(300), np.linspace(-2, 2, 30))
+    review = questions.Review(irtlib.TwoPL().fit(data), data)
+    assert 30 < len(review.tested.question_ids) < 70
+    rows = review.rows(students.question_labels(data.question_ids))
+    assert ["curve" in row for row in rows] == [True] * 20 + [False] * 280

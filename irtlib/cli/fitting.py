@@ -89,7 +89,10 @@ def fit(
     settings: dict[str, Any]
     options: dict[str, Any]
     if model in PYRO:
-        settings, options = {"dims": dims, "join": join, "max_steps": max_iterations}, {"device": device}
+        settings, options = (
+            {"dims": dims, "join": join, "max_steps": max_iterations},
+            {"device": device},
+        )
     else:
         settings = {"max_iterations": max_iterations}
         options = {"anchors": anchors and inputs.anchors(anchors, model in DIAGNOSTIC, reading)}

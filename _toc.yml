@@ -44,6 +44,7 @@ parts:
         sections:
           - file: book/reference/reading
           - file: book/reference/em
+          - file: book/reference/diagnosis
           - file: book/reference/sparse
           - file: book/reference/experiments
           - file: book/reference/adaptive

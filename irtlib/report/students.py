@@ -82,6 +82,6 @@ def answer_strips(data: Responses, count: int) -> dict[int, Markup]:
     strips: dict[int, list[str]] = {}
     for student, tag, label, text in zip(data.student[rows], tags, labels, texts, strict=True):
         strips.setdefault(student, []).append(f'<{tag} title="{escape(label)}">{text}</{tag}>')
-    for student in np.flatnonzero(n[:count] > MOST_ANSWERS_EACH):
+    for student in np.flatnonzero(n[:count] > MOST_ANSWERS_EACH).tolist():
         strips[student].append(f"<small>and {n[student] - MOST_ANSWERS_EACH:,} more</small>")
     return {student: Markup("".join(marks)) for student, marks in strips.items()}

@@ -120,3 +120,20 @@ def test_a_bank_goes_through_a_file_and_bad_ones_are_refused(skills, tmp_path):
             irtlib.MultidimensionalBank(items, prior)
     with pytest.raises(irtlib.DataError, match=r"\[students, 4\]"):
         cat.simulate(skills, cat.Design(), [0.0, 1.0])
+
+
+def test_a_bank_that_hierarchical_calibrated_covers_the_general_ability():
+    app = irtlib.datasets.simulate_log(2000, 400, 40, n_skills=4)
+    fit = irtlib.Hierarchical(app.item_features).fit(app.responses, seed=0)
+    with pytest.raises(irtlib.DataError, match="MultidimensionalBank"):
+        irtlib.ItemBank(fit.items)
+    delta, cov = np.eye(4)[app.items.skill - 1] * app.items[["a"]].to_numpy(), 0.7 * np.eye(4) + 0.3
+    items = pd.DataFrame(delta, app.items.index, range(1, 5)).add_prefix("delta_")
+    true_bank = irtlib.MultidimensionalBank(items.assign(beta=app.items.a * app.items.b))
+    truth = np.random.default_rng(1).multivariate_normal(np.zeros(4), cov, 3000, method="cholesky")
+    average = delta.mean(axis=0)
+    general = truth @ average / np.sqrt(average @ cov @ average)
+    for aim in None, "theta":
+        design = cat.Design("entropy", max_items=30, aim=aim)
+        tested = cat.simulate(fit.bank, design, truth, true_bank=true_bank).examinees
+        assert 0.85 <= (abs(tested.theta - general) <= 1.645 * tested.se).mean() < 0.95

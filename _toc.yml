@@ -36,6 +36,10 @@ parts:
       - file: notebooks/cognitive_diagnosis
       - file: notebooks/adaptive_diagnosis
       - file: notebooks/from_a_log_to_a_live_test
+  - caption: V Beyond the basic model
+    numbered: 1
+    chapters:
+      - file: notebooks/several_abilities_at_once
   - caption: Reference
     chapters:
       - file: notebooks/your_own_data

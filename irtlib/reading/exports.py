@@ -57,12 +57,12 @@ def unpack_export(table: Source) -> dict[str, float]:
     names = [name.replace("\n", " ") for name in table.names]
     pairs = [f"{before}\n{name}" for before, name in zip(["", *names], names, strict=False)]
     for export in EXPORTS.values():
-        if any(re.fullmatch(export.points, pair) for pair in pairs[:200]):
+        if any(re.fullmatch(export.points, pair, re.I) for pair in pairs[:200]):
             break
     else:
         return {}
     matches = {
-        at: match for at, pair in enumerate(pairs) if (match := re.fullmatch(export.points, pair))
+        at: match for at, pair in enumerate(pairs) if (match := re.fullmatch(export.points, pair, re.I))
     }
     _drop_averages(table, [at for at in range(len(names)) if at not in matches])
     cells = pd.concat(_answers(table, export, at, match) for at, match in matches.items())

@@ -14,7 +14,7 @@ from irtlib.reading.cells import as_number, as_numbers
 
 LONGEST_DURATION = 1e6  # 17 minutes in milliseconds, whereas a clock in seconds passes it in days
 STOPWATCH = re.compile(r"0?[0-2]:\d\d(:\d\d)?([.,]\d+)?|0 days .*")
-THOUSANDS = r"0|[1-9]\d{0,2}([,.' \x{a0}\x{202f}]\d{3})*"
+THOUSANDS = "0|[1-9][0-9]{0,2}([,.' \xa0\u202f][0-9]{3})*"
 ZONE = r" ([A-Z]{2,4}T|UTC|GMT[+-][\d:]+)$"
 # Hours east of UTC, for the zones that change with the season. Others are the same in every row.
 OFFSETS = dict(EST=-5, EDT=-4, CST=-6, CDT=-5, MST=-7, MDT=-6, PST=-8, PDT=-7, UTC=0, GMT=0, BST=1)

@@ -92,7 +92,7 @@ def _check_way_round(table: Source, columns: Columns) -> None:
         return
     if columns["item"] == [0] and len(table.names) > 3:
         is_transposed = table.column(0).is_unique
-    elif QUESTION_ID.fullmatch(table.names[-1]) or len(table.rows) < 2:
+    elif QUESTION_ID.fullmatch(table.names[-1]) or len(table.rows) < 2 or not (table.holds_text(0) or table.rows.dtype.kind == "O"):
         return
     else:
         labels = table.rows[:20] if table.rows.dtype.kind == "O" else table.column(0, slice(20))

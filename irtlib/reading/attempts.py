@@ -4,6 +4,7 @@ Every column that may say when gives an order. If the orders keep different answ
 """
 
 import re
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pandas as pd
@@ -70,7 +71,10 @@ def choose(
     is_doubtful = bool(clocks) and _is_doubtful(table, options, clocks[0])
     if is_doubtful and counters:
         clocks, is_doubtful = [], False
-    orders = [(at, times) for at in clocks + counters for times in _readings(table, options, at)]
+    orders: list[tuple[int, pd.Series]] = []
+    for at in clocks + counters:
+        with suppress(DataError) if orders else nullcontext():  # only the likeliest must be legible
+            orders += [(at, times) for times in _readings(table, options, at)]
     ranks = [times.rank(na_option="bottom").to_numpy()[rows] for _, times in orders]
 
     def counted(keys: list[np.ndarray]) -> np.ndarray:

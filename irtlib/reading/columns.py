@@ -58,7 +58,8 @@ class Columns(defaultdict):
         """The questions. A column that may or may not be one is asked about, unless a key tells."""
         if self.is_settled:
             return self["question"]
-        table, options, unlike = self.table, self.options, self._unlike_the_series()
+        table, options = self.table, self.options
+        unlike = self._unlike_the_series() or self._sum_of_the_others()
         questions = sorted({*self.of("question", "other")} - {*unlike})
         self._check_is_wide(len(questions) + len(self["topic"]))
         doubtful = unlike + self._hold_the_same(questions, self.of("topic", "name", "counter"))
@@ -114,6 +115,19 @@ class Columns(defaultdict):
             return []
         return [at for at in self["other"] if len(stems) == 1 or not NUMBERED.match(names[at])]
 
+    def _sum_of_the_others(self) -> list[int]:
+        """Among points, a total under any name would pass for a question."""
+        columns = self.of("question", "other")
+        if not (
+            self.options.has_points
+            and self["other"]
+            and min(len(columns), len(self.table.rows)) > 2
+        ):
+            return []
+        points = np.nan_to_num(self.table.numbers(columns))
+        is_sum = np.isclose(2 * points, points.sum(1, keepdims=True)).all(0) & (points > 1).any(0)
+        return [at for at in np.compress(is_sum, columns).tolist() if at in self["other"]]
+
     def _hold_the_same(self, questions: list[int], positions: list[int]) -> list[int]:
         """Those of `positions` that hold only what the questions hold, or lower points."""
         index = [] if self.table.names[0] else [0]
@@ -165,7 +179,7 @@ def _series(names: list[str], ignored: set) -> dict[int, str]:
     matches = {at: NUMBERED.match(name) for at, name in enumerate(names) if at not in ignored}
     stems = {at: match[1].strip("_").lower() for at, match in matches.items() if match}
     counts = Counter(stems.values())
-    return {at: stem for at, stem in stems.items() if counts[stem] > 1}
+    return {at: stem for at, stem in stems.items() if counts[stem] > 1 and stem != "total"}
 
 
 def _holds_words(cells: list) -> bool:

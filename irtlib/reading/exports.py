@@ -45,7 +45,6 @@ EXPORTS = {
         override="Manual Score {n}",
     ),
     "ZipGrade": Export(r"PriKey(?P<n>\d+)\nPoints(?P=n)", "Q{n}", version="Key Version"),
-    "ZipGrade full": Export(rf"{ANY}#(?P<n>\d+) Points Earned", "Q{n}", version="Key Version"),
 }
 
 
@@ -62,7 +61,9 @@ def unpack_export(table: Source) -> dict[str, float]:
     else:
         return {}
     matches = {
-        at: match for at, pair in enumerate(pairs) if (match := re.fullmatch(export.points, pair, re.I))
+        at: match
+        for at, pair in enumerate(pairs)
+        if (match := re.fullmatch(export.points, pair, re.I))
     }
     _drop_averages(table, [at for at in range(len(names)) if at not in matches])
     cells = pd.concat(_answers(table, export, at, match) for at, match in matches.items())

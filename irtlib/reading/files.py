@@ -55,6 +55,8 @@ def read_file(
         return read_separated(data, wanted)
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
+    except MemoryError as error:
+        raise MemoryError(f"{path} does not fit in memory.") from error
     except DAMAGED as error:
         cause = str(error).partition("\n")[0][:200]
         raise DataError(f"{path} is damaged, or does not hold a table ({cause}).") from error
@@ -84,7 +86,7 @@ def _read_columnar(data: bytes) -> pd.DataFrame:
 def _read_json_lines(data: bytes) -> pd.DataFrame:
     """A row on each line. In py-irt's layout, a student's answers are nested under responses."""
     frame = pd.read_json(io.StringIO(data.decode("utf-8-sig")), lines=True, dtype=False)
-    if "responses" not in frame:
+    if "responses" not in frame or {*map(type, frame["responses"])} != {dict}:
         return frame
     answers = frame.pop("responses").tolist()
     limits.check(

@@ -148,7 +148,7 @@ def _find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, l
 
 
 def _are_scores(cells: Iterable[str]) -> bool:
-    numbers = (as_number(cell.strip() or "NA") for cell in cells)
+    numbers = (0 if cell.strip() in "A B C D E" else as_number(cell) for cell in cells)
     return all(number is not None and not number > 99 for number in numbers)
 
 

@@ -42,13 +42,17 @@ ROLES = {
 }
 ROW_KINDS = {
     "key": "(answer)?key|(correct|right)?answers?|solutions?",
-    "points": "outof|max(imum)?|(max(imum)?|possible|full)?(points|marks|score)(possible)?",
+    "points": (
+        "outof|max(imum)?|possible|weights?|worth"
+        "|(max(imum)?|possible|full)?(points|pts|marks|score)(possible|available)?"
+    ),
     "summary": (
         "(grand|overall|class|group|item|question)?(totals?|sum|mean|average|avg|median)"
-        "|(percent|proportion|number)correct|pvalue|difficulty|stdev|min(imum)?"
+        "(points|marks|score)?|(percent|proportion|number)correct|pvalue|difficulty|min(imum)?"
+        "|sd|std?dev|standarddeviation"
     ),
 }
-ALSO_NAMES = ("key", "max", "marks", "min", "sum", "mean")  # of people, as well as of such rows
+ALSO_NAMES = ("key", "max", "marks", "min", "sum", "mean", "worth")  # or a person's
 SYMBOLS = {"": "unnamed", "#": "no", "%": "percent"}
 UNITS = re.compile(r"\s*[(\[/].*")  # as in "Score (%)" and "Grade/10.00"
 NUMBERED = re.compile(r"([^\W\d]*)[\W_]*\d")  # as in q1, "Item 2" and b3.1: a stem, then a number

@@ -34,13 +34,12 @@ def read_long(table: Source, options: Options) -> Responses:
     _drop_other_rows(table, students[0], questions)
     student, student_ids = table.ids(roster.joined(table, students), "student_id")
     question, question_ids = table.ids(questions, "question_id")
-    if (
-        table.plain_names[students[0]] == "id"
-        and not options.student
-        and len(student_ids) == len(student)
-    ):
+    is_vague = table.plain_names[students[0]] in ("id", "name") and not options.student
+    is_vague |= not (options.question or table.plain_names[questions].endswith("id"))
+    if is_vague and len(student_ids) == len(student):
         raise DataError(
-            f"The column 'id' may only count the rows. Give student=. {table.listing()}"
+            f"No {table.names[students[0]]!r} has a second row. If each row is one answer, give "
+            f"student= and question=; if it is one student, give answer_columns=. {table.listing()}"
         )
     if any(isinstance(given, list) for given in options.per_question):
         _check_order(question_ids)
@@ -83,7 +82,9 @@ def find(table: Source, given: str | None, what: str) -> int:
     found = _usual(table, what)
     if len(found) > 1:
         names = some(table.names[at] for at in found)
-        raise DataError(f"Any of {names} may be the column of {what}s in {table.label}. {advice}")
+        raise DataError(
+            f"Any of {names} may be the column that is meant in {table.label}. {advice}"
+        )
     if not found:
         usual = "correct" if option == "correct" else f"{option}_id"
         raise MissingColumn(f"No column is named {usual!r}. {table.listing()} {advice}")

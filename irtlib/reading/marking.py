@@ -111,6 +111,8 @@ def _mark_choices(
     options = set().union(*accepted)
     for word in options & {*map(_spell, ABSENT)}:
         del declared[word]
+    if all(len(option) == 1 and option.isdigit() for option in options):
+        return right.view(np.int8), [UNKNOWN if text[:3].isalpha() else GIVEN for text in texts]
     if not all(len(option) == 1 and option.isalpha() for option in options):
         return right.view(np.int8), [GIVEN] * len(texts)
     # Among letters, "AC" is a double mark, but a 9, a * or a word is a code and not a distractor.

@@ -12,12 +12,13 @@ from irtlib.reading import attempts, marking, roster
 from irtlib.reading.cells import as_number
 from irtlib.reading.columns import IF_LONG, Columns
 from irtlib.reading.exports import unpack_export
-from irtlib.reading.headings import role
+from irtlib.reading.headings import PERSON, role
 from irtlib.reading.options import Options
 from irtlib.reading.rows import take_out_rows
 from irtlib.reading.source import Source
 
 QUESTION_ID = re.compile(r"(q|item|question)[\W_]?\d+\w?", re.IGNORECASE)
+STUDENT_ID = re.compile(rf"(?!subject){PERSON}\d+")
 
 
 def read_wide(table: Source, options: Options) -> Responses:
@@ -37,7 +38,8 @@ def read_wide(table: Source, options: Options) -> Responses:
     others = columns.of("other", "words", "detail", "topic")
     may_retake = bool(exported) or attempts.is_timed(table, options, others + columns["ignored"])
     id_columns = columns.find_student(may_retake)
-    answers = columns.find_questions()
+    if not (answers := columns.find_questions()):
+        raise DataError(f"No column is left to be a question. {table.listing()}")
     if left_out := sorted({*range(len(table.names))} - {*id_columns, *answers}):
         names = some((table.names[at] or "(unnamed)" for at in left_out), 20)
         table.notes.append(f"Columns that are not questions were left out: {names}.")
@@ -90,9 +92,15 @@ def _check_way_round(table: Source, columns: Columns) -> None:
     """Ask if the rows, and not the columns, are labelled like questions."""
     if columns.options.student or columns.is_settled or table.find("student_id") is not None:
         return
-    if columns["item"] == [0] and len(table.names) > 3:
+    if all(map(STUDENT_ID.fullmatch, table.plain_names[-2:])):
+        is_transposed = True
+    elif columns["item"] == [0] and len(table.names) > 3:
         is_transposed = table.column(0).is_unique
-    elif QUESTION_ID.fullmatch(table.names[-1]) or len(table.rows) < 2 or not (table.holds_text(0) or table.rows.dtype.kind == "O"):
+    elif (
+        QUESTION_ID.fullmatch(table.names[-1])
+        or len(table.rows) < 2
+        or not (table.holds_text(0) or table.rows.dtype.kind == "O")
+    ):
         return
     else:
         labels = table.rows[:20] if table.rows.dtype.kind == "O" else table.column(0, slice(20))
@@ -101,7 +109,7 @@ def _check_way_round(table: Source, columns: Columns) -> None:
         )
     if is_transposed:
         raise DataError(
-            f"The rows of {table.label} are labelled like questions. If its columns are students, "
+            f"The rows of {table.label} seem to be questions. If its columns are students, "
             f"give transpose=True. If its rows are, name their ids with student=. {IF_LONG} "
             f"{table.listing()}"
         )

@@ -176,3 +176,12 @@ def test_other_words_among_letters_are_asked_about_and_the_keys_words_are_answer
         read_responses(saved("name,q1,q2\nAl,A,B\nBo,krank,krank\n"), key="AB")
     path = saved("name,q1,q2\nAl,abs,max\n")
     assert read_responses(path, key=["abs", "min"]).correct.tolist() == [1, 0]
+
+
+def test_a_word_among_numbered_options_is_asked_about(saved):
+    with pytest.raises(DataError, match="'sick'"):
+        read_responses(saved("name,q1,q2\nAl,1,3\nBo,sick,sick\n"), key="13")
+
+
+def test_letters_with_no_header(saved):
+    assert read_responses(saved("A,B,A\nA,C,B\n"), key="ABB").correct.tolist() == [1, 1, 0, 1, 0, 1]

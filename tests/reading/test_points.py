@@ -115,3 +115,16 @@ def test_names_stand_beside_the_ids(saved):
     roster = read_responses(saved("Surname,First name,ID,q1,q2\nNg,Al,7,1,0\n")).roster
     assert roster["name"].to_dict() == {"7": "Al Ng"}
     assert read_responses(saved(SHEET), points=True).roster is None
+
+
+def test_a_total_under_any_name_is_no_question(saved):
+    text = "name,essay,proof,Gesamt\nAl,1,0,1\nBo,2,2,4\nCy,2,3,5\n"
+    with pytest.raises(DataError, match=r"columns 'Gesamt' of.*ignore="):
+        read_responses(saved(text), points=True)
+
+
+def test_a_rubric_is_not_taken_for_a_log(saved):
+    path = saved("name,content,style,score\nAl,3,2,5\nBo,1,2,3\n")
+    with pytest.raises(DataError, match="answer_columns="):
+        read_responses(path, points=True)
+    assert len(read_responses(path, points=True, answer_columns=["content", "style"])) == 4

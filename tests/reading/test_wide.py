@@ -260,3 +260,8 @@ def test_a_table_past_the_limit_is_refused_before_it_is_made():
     responses = read_responses({"student_id": ids, "question_id": ids, "correct": ids % 2})
     with pytest.raises(DataError, match="Too large"):
         responses.to_wide()
+
+
+def test_columns_named_like_students(saved):
+    with pytest.raises(DataError, match="transpose=True"):
+        read_responses(saved(",Student 1,Student 2\nadd,1,0\nsub,0,0\n"))

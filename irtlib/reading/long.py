@@ -56,7 +56,7 @@ def read_long(table: Source, options: Options) -> Responses:
     marks = marking.mark(table, options, (cells[0].ravel(), cells[1]), question, question_ids)
     marking.settle_empty_cells(table, options, marks, student)
     rows: slice | np.ndarray = slice(None)
-    if marks.state.any():
+    if np.count_nonzero(marks.state):
         rows = np.flatnonzero(marks.state == marking.GIVEN)
         table.notes.append(f"Rows with no answer were dropped: {len(student) - len(rows):,}.")
     if options.repeats != "all" and _has_repeats(student[rows], question[rows]):

@@ -123,7 +123,7 @@ def _mark_choices(
 
 def settle_empty_cells(table: Source, options: Options, marks: Marks, student: np.ndarray) -> None:
     """Make each EMPTY cell wrong or not presented, or ask which is meant."""
-    if not marks.state.any():
+    if not np.count_nonzero(marks.state):
         return
     student, given, empty = (
         np.broadcast_to(student, marks.state.shape),

@@ -194,7 +194,7 @@ class Source:
         )
 
     def holds_text(self, position: int) -> bool:
-        return self.is_text or self._cells.dtypes.iloc[position].kind == "O"
+        return self.is_text or self._cells.iloc[:, position].dtype.kind == "O"
 
     def coded(self, position: int) -> Coded:
         """A column's codes and distinct values, in order of appearance. NaN has the code -1."""

@@ -72,7 +72,9 @@ def read_wide(table: Source, options: Options) -> Responses:
         student, marks = student[rows], marks.take(rows)
     marking.settle_empty_cells(table, options, marks, student[:, None])
     given = (
-        np.flatnonzero(marks.state.ravel() == marking.GIVEN) if marks.state.any() else slice(None)
+        np.flatnonzero(marks.state.ravel() == marking.GIVEN)
+        if np.count_nonzero(marks.state)
+        else slice(None)
     )
     responses = Responses(
         student_ids,
@@ -96,17 +98,13 @@ def _check_way_round(table: Source, columns: Columns) -> None:
         is_transposed = True
     elif columns["item"] == [0] and len(table.names) > 3:
         is_transposed = table.column(0).is_unique
-    elif (
-        QUESTION_ID.fullmatch(table.names[-1])
-        or len(table.rows) < 2
-        or not (table.holds_text(0) or table.rows.dtype.kind == "O")
-    ):
+    elif QUESTION_ID.fullmatch(table.names[-1]) or len(table.rows) < 2:
         return
     else:
-        labels = table.rows[:20] if table.rows.dtype.kind == "O" else table.column(0, slice(20))
-        is_transposed = 2 * sum(bool(QUESTION_ID.fullmatch(str(one))) for one in labels) > len(
-            labels
-        )
+        in_index = table.rows.dtype.kind == "O" or 0 in columns.series
+        labels = table.rows[:20] if in_index else table.column(0, slice(20))
+        alike = [label for label in labels if QUESTION_ID.fullmatch(str(label))]
+        is_transposed = 2 * len(alike) > len(labels)
     if is_transposed:
         raise DataError(
             f"The rows of {table.label} seem to be questions. If its columns are students, "

@@ -54,8 +54,11 @@ class Belief(NamedTuple):
 
     def every_logit(self, delta: np.ndarray, beta: Any, beta_var: Any = 0) -> tuple[Any, Any]:
         """Likewise z and v [student, question], for all the questions ``delta`` [question, K]."""
-        outer = (delta[:, :, None] * delta[:, None, :]).reshape(len(delta), -1)
-        v = self.cov.reshape(-1, outer.shape[1]) @ outer.T
+        if len(self.mean) < delta.shape[1]:  # of two orders of the product, take the smaller
+            v = np.vecdot(delta @ self.cov, delta)
+        else:
+            outer = (delta[:, :, None] * delta[:, None, :]).reshape(len(delta), -1)
+            v = self.cov.reshape(-1, outer.shape[1]) @ outer.T
         return self.mean @ delta.T - beta, v + beta_var
 
     def predict(self, delta: np.ndarray, beta: Any, beta_var: Any = 0) -> np.ndarray:

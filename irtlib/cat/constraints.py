@@ -15,6 +15,7 @@ from irtlib.cat.design import Design
 from irtlib.cat.state import State
 from irtlib.core.errors import DataError, some
 from irtlib.reading.item_table import heading
+from irtlib.reading.tables import as_codes
 
 NO_ITEM = -1
 
@@ -125,7 +126,7 @@ class Enemies:
                 f"enemies names the column {column!r}, which the bank does not have. "
                 f"Beside its parameters it has {some(columns, 20) or 'no column'}."
             )
-        values = pd.Series(np.asarray(columns[heading(column)], object)).str.strip()
+        values = as_codes(pd.Series(columns[heading(column)])).str.strip()
         shared, names = pd.factorize(values.replace("", None))
         items = np.arange(len(bank))
         self.group = np.where(shared < 0, len(names) + items, shared)  # a blank stands alone

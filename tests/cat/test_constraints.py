@@ -141,8 +141,11 @@ def test_no_enemies_meet_in_20000_tests(make_bank, make_skills, make_dina, kind,
     assert pairs(design.replace(enemies=column), truth) == 0
 
 
-def test_enemies_count_once_towards_length_and_content(make_bank):
-    bank = make_bank(8, stem=["a", "a", "a ", "", None, "b", "b", "a"])
+@pytest.mark.parametrize(
+    "stem", [["a", "a", "a ", "", None, "b", "b", "a"], [1, 1, 1, np.nan, np.nan, 2, 2, 1]]
+)
+def test_enemies_count_once_towards_length_and_content(make_bank, stem):
+    bank = make_bank(8, stem=stem)
     tested = cat.simulate(bank, cat.Design(enemies="Stem"), [0.0, 1.0]).examinees
     assert tested[["length", "reason"]].values.tolist() == [[4, "bank_empty"]] * 2
     bank = make_bank(8, stem=list("abcdaefg"))  # both algebra items have the stem a

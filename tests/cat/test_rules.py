@@ -230,3 +230,12 @@ def test_ability_rules_follow_their_formulas_on_points(make_marked, family, rule
 
     cat.simulate(bank, cat.Design(check, max_items=4), [-1.5])
     np.testing.assert_allclose(found, np.ones((4, 120)), atol=0.005)
+
+
+def test_the_order_of_the_items_survives_near_certainty(dina):
+    """With a doubt of 1e-30, rounding would scramble indices that are differences of sums."""
+    w = np.random.default_rng(0).uniform(0, 1e-30, 16)
+    w[9] = 1
+    for rule in "pwkl", "mpwkl":
+        session = cat.Session(dina, cat.Design(rule), prior=w)
+        assert session.next_item() == dina.question_ids[diagnosis_index(rule, dina, w, 9).argmax()]

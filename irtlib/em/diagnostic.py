@@ -45,7 +45,7 @@ class DiagnosticProblem:
         self.prior = SuccessPrior(np.bitwise_count(number) / np.log2(sizes)[self.item])
         self.made_up = np.zeros((2, len(number)))  # the prior, as answers [wrong or right, group]
         self.shares = LogLinearShares(self.member) if has_prior else FreeShares(self.member)
-        self.order = Order(self.item, number) if monotone else None
+        self.order = Order(number) if monotone else None
         self.fixed = np.full(len(number), np.nan)  # p for the groups of anchor items
 
     @property

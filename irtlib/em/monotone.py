@@ -6,20 +6,21 @@ it has. An *edge* joins a lower group to an upper one that has one attribute mor
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 ROUNDING = 1e-12
 
 
 class Order:
-    """The edges of all items, given each group's item and its number within the item."""
+    """The edges of all items, given each group's number within its item."""
 
-    def __init__(self, item: np.ndarray, number: np.ndarray) -> None:
+    def __init__(self, number: np.ndarray) -> None:
         self.edges = []  # for each binary digit, the lower and the upper groups
         for digit in range(int(number.max()).bit_length()):
             upper = np.flatnonzero(number >> digit & 1)
             self.edges.append((upper - 2**digit, upper))
         self.lower, self.upper = np.hstack(self.edges)
-        self.item = item[self.lower]  # of each edge
 
     def lift(self, p: np.ndarray) -> np.ndarray:
         """Raise each probability to the highest of those below it."""
@@ -36,11 +37,14 @@ class Order:
         the groups gain A f. The result is p + A f / answers, for the f that makes
         sum(answers * result^2) least. Only edges that have been seen to fall need to take part.
         """
-        pooled, taking_part = p.copy(), np.zeros(len(self.item), bool)
+        pooled, taking_part = p.copy(), np.zeros(len(self.lower), bool)
         while (falls := ~taking_part & (pooled[self.lower] - pooled[self.upper] > ROUNDING)).any():
             taking_part |= falls
-            for item in np.unique(self.item[falls]):
-                chosen = taking_part & (self.item == item)
+            ends = self.lower[taking_part], self.upper[taking_part]
+            graph = coo_array((np.ones(len(ends[0])), ends), shape=(len(p), len(p)))
+            patch = connected_components(graph, directed=False)[1][self.lower]  # of each edge
+            for changed in np.unique(patch[falls]):  # patches share no group, so each stands alone
+                chosen = taking_part & (patch == changed)
                 lower, upper = self.lower[chosen], self.upper[chosen]
                 groups = np.union1d(lower, upper)
                 gain = 1.0 * (groups[:, None] == upper) - (groups[:, None] == lower)

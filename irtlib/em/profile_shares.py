@@ -10,10 +10,10 @@ from scipy import sparse
 from irtlib.banks.profiles import all_profiles
 
 MOST_TERMS = 255  # every set of 8 attributes, or every pair of 16, at little cost
-# Before the data speak, a base rate is within about 0.2 of the others, and so is its effect on a
-# profile's share from all the sets of any one size together.
-USUAL_SPREAD = 0.4
-WORTH = 2.0  # how many terms that assumption is worth
+# The SDs of the coefficients that are assumed before any data are seen.
+USUAL_SPREAD = 0.4  # of one attribute's: base rates differ by about 0.2
+COMMON_SPREADS = 0.5, 1.0  # of the two sums': from rare to common, and independent to all-or-none
+WORTH = 2.0  # how many terms each assumption is worth
 
 
 class FreeShares:
@@ -68,7 +68,7 @@ class LogLinearShares:
         self.kind = np.append([0, 1], size[sets] + 1)
         # Interactions share the usual variance out, so that their number does not matter.
         self.usual = USUAL_SPREAD**2 / np.bincount(self.kind)
-        self.usual[:3] = 0.5**2, 1.0, USUAL_SPREAD**2
+        self.usual[:3] = np.square([*COMMON_SPREADS, USUAL_SPREAD])
         self.precision = 1 / self.usual[self.kind]
         self.n_parameters = min(len(sets), self.classes.shape[0] - 1)
 

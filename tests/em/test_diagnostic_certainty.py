@@ -159,3 +159,10 @@ def test_intervals_cover(model, students, questions, answered, classes):
         errors = items[["guess_se", "slip_se"]].to_numpy()
         covered.append(np.abs(items[["guess", "slip"]] - truth.T) < 1.645 * errors)
     assert 0.85 <= np.mean(covered) <= 0.96
+
+
+def test_guess_and_slip_that_the_answers_cannot_fix_get_the_widest_error():
+    rng = np.random.default_rng(0)
+    q, wide = answer(rng, np.ones((1, 1), int), rng.integers(2, size=(200, 1)), 0.2, 0.2)
+    errors = irtlib.DINA(q, prior=None).fit(wide).items[["guess_se", "slip_se"]]
+    assert errors.to_numpy().tolist() == [[0.5, 0.5]]

@@ -26,7 +26,7 @@ def test_pooling_gives_the_most_likely_monotone_probabilities(seed):
         constraints={"type": "ineq", "fun": lambda x: (x[upper] - x[lower])[upper != lower]},
         options={"ftol": 1e-14, "maxiter": 500},
     )
-    order = Order(item, number)
+    order = Order(number)
     assert_allclose(order.pool(p, answers), best.x, atol=1e-4)
     assert_allclose(order.lift(p), [p[lower[upper == group]].max() for group in range(30)])
 
@@ -66,3 +66,8 @@ def test_the_m_step_maximizes_the_expected_log_posterior(model, has_prior):
     stepped = problem.m_step(x, problem.e_step(x))
     assert loss(stepped) == pytest.approx(minimize(loss, x).fun, abs=1e-4)
     assert loss(stepped) < loss(x) - 0.001
+
+
+def test_the_prior_on_the_shares_stays_put_when_the_data_say_nothing():
+    shares = LogLinearShares(np.zeros(8, int))  # all profiles look alike
+    assert shares.learn(shares.m_step(shares.start(), np.array([500.0]))) < 1e-6

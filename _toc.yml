@@ -39,6 +39,7 @@ parts:
   - caption: V Beyond the basic model
     numbered: 1
     chapters:
+      - file: notebooks/partial_credit
       - file: notebooks/several_abilities_at_once
   - caption: Reference
     chapters:

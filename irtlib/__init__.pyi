@@ -33,5 +33,6 @@ from .reading import read_responses as read_responses
 from .sparse import BayesianTwoPL as BayesianTwoPL
 from .sparse import Factorization as Factorization
 from .sparse import Hierarchical as Hierarchical
+from .sparse.dynamic.models import Dynamic as Dynamic
 
 __version__: str

@@ -4,6 +4,7 @@ from irtlib.core.errors import DataError
 
 ATTRIBUTES = 16  # a diagnostic model has 2^attributes profiles
 DIMENSIONS = 256  # of a factorization
+MOVING_DIMENSIONS = 32  # of Dynamic, where an answer costs their square
 FEATURES = 100_000  # columns of item features, with one for each category or tag
 FEATURE_BLOCKS = 100
 TABLE_CELLS = 200_000_000  # of any table that is held whole, such as questions x profiles

@@ -1,11 +1,18 @@
 """Open a saved fit of any kind."""
 
+from pkgutil import resolve_name
+
 from irtlib.core import storage
 from irtlib.core.errors import DataError
 from irtlib.core.fit import Fit
-from irtlib.em import DiagnosticFit, LogisticFit
-from irtlib.experiment.baseline import QuestionMeanFit
-from irtlib.sparse.fit import SparseFit
+
+FITS = {  # by name, so that opening one kind does not import what the others need
+    "logistic": "irtlib.em:LogisticFit",
+    "diagnostic": "irtlib.em:DiagnosticFit",
+    "sparse": "irtlib.sparse:SparseFit",
+    "dynamic": "irtlib.sparse.dynamic.fit:DynamicFit",
+    "question_mean": "irtlib.experiment.baseline:QuestionMeanFit",
+}
 
 
 def load(path: storage.PathLike) -> Fit:
@@ -30,7 +37,7 @@ def load(path: storage.PathLike) -> Fit:
     True
     """
     saved = storage.load(path)
-    for fit_class in (LogisticFit, DiagnosticFit, SparseFit, QuestionMeanFit):
-        if saved.get("kind") == fit_class.kind:
-            return fit_class(**saved["fields"])
+    for kind, fit_class in FITS.items():
+        if saved.get("kind") == kind:
+            return resolve_name(fit_class)(**saved["fields"])
     raise DataError(f"{path} does not hold a fitted model.")

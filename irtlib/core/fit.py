@@ -9,6 +9,8 @@ import pandas as pd
 
 from irtlib.core import storage
 from irtlib.core.errors import warn
+from irtlib.core.responses import Responses
+from irtlib.core.sequence import read_attempts, warn_of_unseen
 from irtlib.reading import read_pairs
 
 
@@ -84,6 +86,75 @@ class Fit(ABC):
     @abstractmethod
     def _predict(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:
         """P(correct) by position in `students` and `items`; -1 stands for an unseen id."""
+
+    def predict_next(self, responses: Any) -> np.ndarray:
+        """P(correct) for each row, from that student's earlier rows alone.
+
+        Every student starts from the prior, whatever the fit knows of them. Earlier means earlier
+        in ``time`` if there is such a column, and otherwise higher in the table. A question that
+        the fit has not seen gets the prior's prediction, with a warning.
+
+        Parameters
+        ----------
+        responses : Responses, DataFrame or path
+            A log. A DataFrame or a file keeps its repeats.
+
+        Returns
+        -------
+        array
+            One probability for each row, in the same order.
+
+        Examples
+        --------
+        >>> import irtlib
+        >>> lsat = irtlib.datasets.load("lsat7")
+        >>> irtlib.TwoPL().fit(lsat).predict_next(lsat.to_frame().tail(5)).round(2).tolist()
+        [0.83, 0.68, 0.83, 0.65, 0.88]
+        """
+        return self._follow(self._read_log(responses))
+
+    def with_answers(self, responses: Any) -> Self:
+        """A copy that has also seen these answers, which come after any that it knows of.
+
+        The items are held fixed. Students keep their history, and new ones are added. Save the
+        copy to go on from there another day.
+
+        Parameters
+        ----------
+        responses : Responses, DataFrame or path
+            The new answers only. A DataFrame or a file keeps its repeats.
+
+        Returns
+        -------
+        Fit
+
+        Examples
+        --------
+        >>> import irtlib
+        >>> fit = irtlib.TwoPL().fit(irtlib.datasets.load("lsat7"))
+        >>> today = {"student_id": ["1"], "question_id": fit.items.index[:1], "correct": [1]}
+        >>> fit.with_answers(today).students["n"].head(2).tolist()
+        [6, 5]
+        """
+        return self._add(self._read_log(responses))
+
+    def _read_log(self, responses: Any) -> Responses:
+        log = read_attempts(responses, self._has_points)
+        warn_of_unseen(log, self.items.index)
+        return log
+
+    @property
+    def _has_points(self) -> bool:
+        """Whether the fit predicts a share of each question's points."""
+        return "scores" in self.items
+
+    @abstractmethod
+    def _follow(self, log: Responses) -> np.ndarray:
+        """`predict_next`, for a log that has been read."""
+
+    @abstractmethod
+    def _add(self, log: Responses) -> Self:
+        """`with_answers`, for a log that has been read."""
 
     @abstractmethod
     def score(self, responses: Any) -> pd.DataFrame:

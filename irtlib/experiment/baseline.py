@@ -1,7 +1,7 @@
 """The prediction to beat: each question's success rate, whoever the student is."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from scipy.special import betaln
 
 from irtlib.checks import raw_scores
 from irtlib.core.fit import Fit
+from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
 
 PRIOR_SIZES = 2 ** np.arange(0, 10.5, 0.5)  # how many answers the overall rate may count for
@@ -23,6 +24,14 @@ class QuestionMeanFit(Fit):
 
     def _predict(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:
         return np.append(self.items["p"], self.overall)[question]
+
+    def _follow(self, log: Responses) -> np.ndarray:
+        question = self.items.index.get_indexer(log.question_ids)[log.question]
+        return self._predict(log.student, question)
+
+    def _add(self, log: Responses) -> Self:
+        n = pd.concat([self.students, self.score(log)]).groupby("student_id", sort=False).sum()
+        return replace(self, students=n)
 
     def score(self, responses: Any) -> pd.DataFrame:
         return raw_scores(responses)[["n"]]
@@ -44,7 +53,7 @@ class QuestionMean:
 
     def fit(self, responses: Any, *, seed: int = 0) -> QuestionMeanFit:
         """Count right answers. `seed` is unused: it is there to match the other models."""
-        log = read_responses(responses)
+        log = read_responses(responses).right_or_wrong()
         overall = (np.count_nonzero(log.correct) + 1) / (len(log) + 2)
         n = np.bincount(log.question, minlength=len(log.question_ids))
         right = np.bincount(log.question, log.correct, minlength=len(n))

@@ -13,7 +13,7 @@ from scipy import sparse
 from irtlib.core.errors import DataError, some
 from irtlib.core.fit import Fit
 from irtlib.core.responses import Responses
-from irtlib.core.sequence import read_attempts, warn_of_unseen
+from irtlib.core.sequence import with_newcomers
 from irtlib.sparse.dynamic.layout import Layout
 from irtlib.sparse.dynamic.mastery import Mastery
 from irtlib.sparse.dynamic.memory import Memory
@@ -97,7 +97,7 @@ class DynamicFit(Fit):
         return self._tracker.forecast(Memory(**self.memory), student, question)
 
     def _follow(self, log: Responses) -> np.ndarray:
-        record, rows = as_record(log.right_or_wrong(), self.question_ids, self.time_unit)
+        record, rows = self._record(log)
         p = np.empty(len(log))
         p[rows], _ = self._tracker.follow(Memory.nobody(self.layout), len(log.student_ids), record)
         return p
@@ -111,13 +111,10 @@ class DynamicFit(Fit):
         nobody = replace(self, students=self.students[:0], memory=vars(Memory.nobody(self.layout)))
         return nobody.with_answers(responses)
 
-    def with_answers(self, responses: Any) -> Self:
-        """A copy that has also seen these answers. See :meth:`irtlib.Fit.with_answers`."""
-        log = read_attempts(responses)
+    def _add(self, log: Responses) -> Self:
         record, _ = self._record(log)
-        known = self.students.index
-        ids = known.append(log.student_ids.difference(known, sort=False)).rename("student_id")
-        record = record._replace(student=ids.get_indexer(log.student_ids)[record.student])
+        ids, place = with_newcomers(self.students.index, log)
+        record = record._replace(student=place[record.student])
         _, memory = self._tracker.follow(Memory(**self.memory), len(ids), record)
         everything = sparse.csr_array(np.ones((1, len(self.question_ids))))
         overall = Mastery(self._tracker, everything).of(memory)
@@ -166,7 +163,7 @@ class DynamicFit(Fit):
             Like :meth:`mastery`, by the number of ``answers`` so far and by topic. A long record
             is described at 200 evenly spaced points.
         """
-        log = read_attempts(responses)
+        log = self._read_log(responses)
         if str(student_id) not in log.student_ids:
             raise DataError(f"No student {student_id!r} is among {some(log.student_ids)}.")
         record, _ = self._record(log.take(log.student == log.student_ids.get_loc(str(student_id))))
@@ -194,18 +191,17 @@ class DynamicFit(Fit):
         """
         from irtlib.sparse.dynamic.pyro_model import make_program, make_stretches  # imports torch
 
-        record, rows = self._record(read_attempts(responses))
+        record, rows = self._record(self._read_log(responses))
         (log,) = make_stretches(self.layout, record, [slice(None)])
         log = log._replace(order=np.argsort(rows))
         *entries, block = self.features
         x = sparse.csr_array(tuple(entries), (len(self.item.mean), len(block)))
         # Pyro's store is global, so each guide needs names of its own.
-        program = make_program(x, block, self.parameters, f"irtlib_{uuid.uuid4().hex[:8]}.")
+        program = make_program(self.layout, x, block, self.parameters, f"irtlib_{uuid.uuid4().hex[:8]}.")
         return lambda: program.model(log), lambda: program.guide(log)
 
     def _record(self, log: Responses) -> tuple[Record, np.ndarray]:
-        warn_of_unseen(log, self.items.index)
-        return as_record(log.right_or_wrong(), self.question_ids, self.time_unit)
+        return as_record(log, self.question_ids, self.time_unit)
 
     def _members(self, by: str | None) -> tuple[pd.Index, sparse.csr_array]:
         """The topics' names, and which questions belong to each."""

@@ -32,8 +32,9 @@ class Mastery:
             entries = values[question, slot], (subject[question, slot], question)
             return sparse.csr_array(entries) @ average.T.tocsr()
 
-        self.shared = average @ item.delta[:, : layout.shared]
-        self.local = by_subject(share * np.pad(item.delta[:, layout.shared :], ((0, 0), (1, 0))))
+        delta = tracker.lasting_loadings()
+        self.shared = average @ delta[:, : layout.shared]
+        self.local = by_subject(np.pad(delta[:, layout.shared :], ((0, 0), (1, 0))))
         self.patterns = [by_subject(share**2 * u[:, None]) for u in (np.ones(len(share)), *item.u.T)]
         self.local_var = (self.local**2).sum(axis=0)
         self.sd = np.sqrt((self.shared**2).sum(axis=1) + self.local_var)

@@ -91,8 +91,8 @@ class Dynamic:
         """
         if device != "cpu":
             raise DataError(f"Dynamic runs on device='cpu' only, not {device!r}.")
-        log = read_attempts(responses).right_or_wrong()
-        validation = None if validation is None else read_attempts(validation).right_or_wrong()
+        log = read_attempts(responses)
+        validation = None if validation is None else read_attempts(validation)
         if not len(log) or (validation is not None and not len(validation)):
             raise DataError("The responses, and any validation set, need at least one answer.")
         warn_if_unlinked(log)

@@ -16,11 +16,15 @@ from scipy import sparse
 
 from irtlib.banks.belief import Belief
 from irtlib.sparse.dynamic.filtering import Steps, blank_tape, filter_gradients, run_filter
-from irtlib.sparse.dynamic.layout import Layout
+from irtlib.sparse.dynamic.layout import FORMS, Layout
 from irtlib.sparse.dynamic.memory import Memory, keys_of
 from irtlib.sparse.dynamic.practice import MEASURES
 from irtlib.sparse.dynamic.terms import Context, Item, terms
 from irtlib.sparse.dynamic.tracker import Record
+
+# A part that never carries over from one answer to another is mere noise. It flattens every
+# curve, and larger logits undo that exactly. This slight cost per answer keeps such a part small.
+PENALTY = 0.002
 
 
 class Stretch(NamedTuple):
@@ -34,20 +38,22 @@ class Stretch(NamedTuple):
 
 @dataclass
 class DynamicProgram:
-    """The model and its guide, for the questions whose features are the rows of `x`."""
+    """The model and its guide, for the questions whose features are the rows of `x`.
+
+    The first block of features has an indicator for each question, which gives it a free part.
+    """
 
     x: torch.Tensor
     block: torch.Tensor  # [feature, block], 1 where a feature belongs to a block
+    lasting: int  # how many parts are abilities. The forms and the local parts follow them.
     start: dict[str, np.ndarray]  # each parameter's first value
     prefix: str = ""
 
     def model(self, log: Stretch) -> torch.Tensor:
         """Returns the logit of each answer, given the student's earlier ones."""
-        tau = self.param("log_tau").exp()
-        free = self.standard_normal("free", "questions") * tau[0]
-        H = self.standard_normal("H", "features") * (self.block @ tau[1:])
+        H = self.standard_normal("H", "features") * (self.block @ self.param("log_tau").exp())
         w = self.standard_normal("w", "measures") * self.tau_w()
-        questions = self.param("mu") + free + self.x @ H
+        questions = self.param("mu") + self.x @ H
 
         item = Item.of(questions.index_select(0, log.context.question))
         delta, beta, log_keep = terms(item, log.context, w, self.param("log_rate").exp())
@@ -56,10 +62,11 @@ class DynamicProgram:
         y = torch.from_numpy(log.steps.y)[log.order]
         with poutine.scale(scale=log.weight), pyro.plate("answers", len(y)):
             pyro.sample("y", dist.Bernoulli(logits=logits), obs=y)
+            pyro.factor("simplicity", -PENALTY * (delta[:, self.lasting :] ** 2).sum(1)[log.order])
         return logits
 
     def guide(self, log: Stretch) -> None:
-        for site, plate in {"free": "questions", "H": "features", "w": "measures"}.items():
+        for site, plate in {"H": "features", "w": "measures"}.items():
             mean, log_sd = self.param(f"q_{site}")
             with pyro.plate(plate, len(mean)):
                 pyro.sample(site, dist.Normal(mean, log_sd.exp()).to_event(1))
@@ -100,13 +107,13 @@ class Filter(torch.autograd.Function):
 
 
 def make_program(
-    x: sparse.csr_array, block: np.ndarray, start: dict[str, np.ndarray], prefix: str = ""
+    layout: Layout, x: sparse.csr_array, block: np.ndarray, start: dict[str, np.ndarray], prefix: str = ""
 ) -> DynamicProgram:
     entries = x.tocoo()
     places = np.stack([entries.row, entries.col])
     matrix = torch.sparse_coo_tensor(places, entries.data, x.shape, check_invariants=False)
-    one_hot = np.eye(len(start["log_tau"]) - 1, dtype=np.float32)[block]
-    return DynamicProgram(matrix.coalesce(), torch.from_numpy(one_hot), start, prefix)
+    one_hot = np.eye(len(start["log_tau"]), dtype=np.float32)[block]
+    return DynamicProgram(matrix.coalesce(), torch.from_numpy(one_hot), layout.shared - FORMS, start, prefix)
 
 
 def make_stretches(layout: Layout, record: Record, cuts: list[slice]) -> list[Stretch]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from irtlib.banks.belief import chance
 from irtlib.core.responses import Responses
 from irtlib.core.flags import count_flags, join_flags
 from irtlib.sparse.dynamic.fit import DynamicFit
@@ -12,7 +13,7 @@ from irtlib.sparse.dynamic.layout import Layout
 from irtlib.sparse.dynamic.memory import Memory, keys_of
 from irtlib.sparse.dynamic.practice import MEASURES
 from irtlib.sparse.dynamic.terms import Item, gain
-from irtlib.sparse.dynamic.tracker import Record
+from irtlib.sparse.dynamic.tracker import Record, Tracker
 from irtlib.sparse.posterior import Normals
 
 SUMMARY_ANSWERS = 200_000  # enough for the three digits of a learning rate
@@ -30,7 +31,7 @@ def make_fit(task: Task, parameters: dict[str, np.ndarray], history: pd.DataFram
         students=pd.DataFrame(index=task.log.student_ids[:0]),
         history=history,
         converged=has_settled(history["loss"].to_numpy()),
-        learning=learning_rates(layout, item, w, task.record),
+        learning=learning_rates(Tracker(layout, item, w, np.exp(parameters["log_rate"])), task.record),
         time_unit=task.time_unit,
         question_ids=task.question_ids,
         topics=task.topics,
@@ -62,9 +63,8 @@ def posterior(
         mean, log_sd = parameters[f"q_{site}"]
         return Normals(mean * tau, (np.exp(log_sd) * tau) ** 2)
 
-    tau = np.exp(parameters["log_tau"])
-    free, H = unknown("free", tau[0]), unknown("H", tau[1 + block])
-    mean, var = parameters["mu"] + free.mean + x @ H.mean, free.var + x.power(2) @ H.var
+    H = unknown("H", np.exp(parameters["log_tau"])[block])
+    mean, var = parameters["mu"] + x @ H.mean, x.power(2) @ H.var
     # An unseen question is like one drawn at random from the others.
     mean[-1], var[-1] = mean[:-1].mean(axis=0), var[:-1].mean(axis=0) + mean[:-1].var(axis=0)
     tau_w = np.exp(parameters["log_tau_w"]).repeat(MEASURES, axis=0)
@@ -81,13 +81,17 @@ def question_table(layout: Layout, item: Normals, log: Responses) -> pd.DataFram
     a, a_var = mean.delta @ general, var.delta @ general**2
     b = mean.beta / a
     b_se = np.sqrt(var.beta + b**2 * a_var) / np.abs(a)  # by the delta method
+    # Averaging over the other parts flattens the curve.
+    others = ((mean.delta * layout.share[: len(n), layout.slot_of_part]) ** 2).sum(axis=1) - a**2
+    k = chance(0, others)[1]
     flag = join_flags(count_flags(n, right, n - right))
-    columns = {"a": a, "b": b, "a_se": np.sqrt(a_var), "b_se": b_se, "n": n, "flag": flag}
+    columns = {"a": k * a, "b": b, "a_se": k * np.sqrt(a_var), "b_se": b_se, "n": n, "flag": flag}
     return pd.DataFrame(columns, log.question_ids)
 
 
-def learning_rates(layout: Layout, item: Normals, w: np.ndarray, record: Record) -> pd.Series:
+def learning_rates(tracker: Tracker, record: Record) -> pd.Series:
     """Regress the fitted gain, in units of ability, on log(1 + earlier attempts) at each level."""
+    layout, item, w, _ = tracker
     every = -(-len(record.y) // SUMMARY_ANSWERS)
     student = np.cumsum(np.diff(record.student, prepend=record.student[0]) != 0)
     record = record._replace(student=student // every).take(student % every == 0)
@@ -95,7 +99,7 @@ def learning_rates(layout: Layout, item: Normals, w: np.ndarray, record: Record)
     memory = Memory.nobody(layout).with_room(layout, record.student[-1] + 1, keys)
     _, context = memory.meet(layout, *record)
     asked = Item.of(item.mean[record.question])
-    ability_sd = np.linalg.norm(np.mean(asked.delta * context.share, axis=0))
+    ability_sd = np.linalg.norm(tracker.lasting_loadings()[record.question, :-1], axis=1).mean()
     design = np.column_stack([context.practice[:, ::MEASURES], np.ones(len(record.y))])
     slopes = np.linalg.lstsq(design, gain(asked, context, w) / ability_sd)[0][:-1]
     return pd.Series(slopes, pd.Index(layout.levels, name="attempts at"), name="learning rate")

@@ -20,8 +20,8 @@ class Task(NamedTuple):
     time_unit: float
     question_ids: pd.Index
     layout: Layout
-    x: sparse.csr_array  # the features, with a last row of zeros for an unseen question
-    block: np.ndarray  # of each feature
+    x: sparse.csr_array  # [question, feature], with a last row for an unseen question
+    block: np.ndarray  # of each feature; block 0 is the questions' own indicators
     topics: pd.DataFrame
 
 
@@ -31,7 +31,8 @@ def set_task(log: Responses, table: pd.DataFrame | None, dims: int) -> Task:
     layout, ids, time_unit = lay_out(features, dims), features.question_ids, _usual_gap(log)
     limits.check("cells of covariance", len(log.student_ids) * layout.parts**2, limits.TABLE_CELLS)
     x = sparse.vstack([features.x, 0 * features.x[:1]], format="csr")
-    block = pd.factorize(features.names["block"])[0]
+    x = sparse.hstack([sparse.eye_array(x.shape[0], dtype=x.dtype), x], format="csr")
+    block = np.r_[np.zeros(x.shape[0], int), 1 + pd.factorize(features.names["block"])[0]]
     record, _ = as_record(log, ids, time_unit)
     return Task(log, record, time_unit, ids, layout, x, block, _topics(table.reindex(ids), layout))
 

@@ -12,7 +12,7 @@ from irtlib.core.sequence import in_order, times_of
 from irtlib.sparse.dynamic.filtering import blank_tape, run_filter
 from irtlib.sparse.dynamic.layout import Layout
 from irtlib.sparse.dynamic.memory import Memory, keys_of
-from irtlib.sparse.dynamic.terms import Item, terms
+from irtlib.sparse.dynamic.terms import Item, log_keep, terms
 from irtlib.sparse.posterior import Normals
 
 ANSWERS_AT_ONCE = 2**15  # keeps the scratch arrays small
@@ -44,6 +44,12 @@ class Tracker(NamedTuple):
     w: np.ndarray
     rate: np.ndarray
 
+    def lasting_loadings(self) -> np.ndarray:
+        """Loadings [question, part] on what carries over to the next answer, which noise does not."""
+        share = self.layout.share[:-1, self.layout.slot_of_part]
+        keep = np.exp(log_keep(np.log1p([1, 1]), self.rate))
+        return Item.of(self.item.mean[:-1]).delta * share * keep
+
     def follow(self, memory: Memory, students: int, record: Record) -> tuple[np.ndarray, Memory]:
         """P(correct) of each answer given those before it, and the memory after the last."""
         keys = keys_of(record.student, self.layout.subject[record.question])
@@ -69,10 +75,10 @@ class Tracker(NamedTuple):
     def _advance(self, memory: Memory, record: Record) -> np.ndarray:
         steps, context = memory.meet(self.layout, *record)
         item, item_var = map(Item.of, self.item.take(record.question))
-        delta, beta, log_keep = terms(item, context, self.w, self.rate)
+        delta, beta, fading = terms(item, context, self.w, self.rate)
         # Each part has a mean square of 1, so doubt about a loading acts like doubt about beta.
         beta_var = item_var.beta + np.vecdot(item_var.delta, context.share**2)
         beliefs, no_tape = Belief(memory.mean, memory.cov), blank_tape(0, self.layout.parts)
-        keep = np.exp(log_keep)
+        keep = np.exp(fading)
         z, v = run_filter(steps, delta, beta, beta_var, keep, beliefs, memory.stored, no_tape)
         return chance(z, v)[0]

@@ -37,7 +37,7 @@ def train(
     record = record.take(shuffled)
     with workspace.open():
         batches = make_stretches(layout, record, _cuts(record.student, min(size, LARGEST_BATCH)))
-        program = make_program(x, block, starting_values(layout, block, record.y.mean(), rng))
+        program = make_program(layout, x, block, starting_values(layout, block, record.y.mean(), rng))
 
     def adam(name: str) -> dict[str, Any]:
         return {"lr": STEP_SIZES.get(name, QUESTION_STEP_SIZE), "betas": (0.9, 0.99), "fused": True}
@@ -78,7 +78,7 @@ def starting_values(
     rate = np.repeat([0.001, 0.003, 0.02, 0.3, 0.05], roles)
     mu = np.r_[-logit(np.clip(success, 0.02, 0.98)), 0, np.zeros(PATTERNS), delta]
     tau = np.r_[1, 0.3, np.ones(PATTERNS), tau_delta]
-    sources = 2 + block.max(initial=-1)  # a question's free part, and each block of features
+    sources = 1 + block.max()  # a question's free part, and each block of features
 
     def guide(rows: int, spread: Any) -> np.ndarray:
         mean = rng.normal(size=(rows, len(spread))) * spread
@@ -92,7 +92,6 @@ def starting_values(
         "log_tau": np.log(np.tile(tau / np.sqrt(sources), (sources, 1))),
         "log_tau_w": np.log(np.tile([0.3, *[0.1] * PATTERNS], (len(layout.levels), 1))),
         "log_rate": np.log([rate, rate / 8]),
-        "q_free": guide(len(layout.subject), spread[0]),
         "q_H": guide(len(block), spread[0]),
         "q_w": guide(len(layout.levels) * MEASURES, np.r_[0, np.ones(PATTERNS)]),
     }

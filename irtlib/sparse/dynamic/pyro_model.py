@@ -24,7 +24,7 @@ from irtlib.sparse.dynamic.tracker import Record
 
 # A part that never carries over from one answer to another is mere noise. It flattens every
 # curve, and larger logits undo that exactly. This slight cost per answer keeps such a part small.
-PENALTY = 0.002
+PENALTY = 0.001
 
 
 class Stretch(NamedTuple):

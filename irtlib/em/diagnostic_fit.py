@@ -14,6 +14,7 @@ from irtlib.core.answers import Answers, Block, positions
 from irtlib.core.parallel import slices
 from irtlib.core.responses import Responses
 from irtlib.em.model import EMFit
+from irtlib.em.sequential import add_to_profiles, follow_profile
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -89,6 +90,13 @@ class DiagnosticFit(EMFit):
         question = positions(new, self.items.index)[new.question]
         answered = np.array([new.student, question, new.correct])
         return replace(self, students=self.score(new), answered=answered)
+
+    def _follow(self, log: Responses) -> np.ndarray:
+        return follow_profile(self, log)
+
+    def _add(self, log: Responses) -> Self:
+        students, answered = add_to_profiles(self, log)
+        return replace(self, students=students, answered=answered)
 
     def _predict(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:
         bank, n_students = self.bank, len(self.students) + 1  # the last has no answers

@@ -3,7 +3,7 @@
 See "Splits, stopping and learning curves".
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +17,8 @@ from irtlib.core.responses import Responses
 from irtlib.experiment.evaluation import predict_quietly, train_model
 from irtlib.experiment.order import pair_codes, rank_within, time_ranks
 from irtlib.reading import read_responses
+
+Predict = Callable[[Fit, Responses, Responses], np.ndarray]
 
 LABELS = {
     "step": "Training step",
@@ -70,16 +72,18 @@ class Curve:
 
 
 def training_curve(
-    model: Any, train: Any, test: Any, *, validation: Any = None, **options: Any
+    model: Any, train: Any, test: Any, *, validation: Any = None, predict: Predict | None = None, **options: Any
 ) -> tuple[Fit, Curve]:
     """Fit a Pyro model, and predict `test` at each checkpoint.
 
     Parameters
     ----------
-    model : BayesianTwoPL, Factorization or Hierarchical
+    model : BayesianTwoPL, Factorization, Hierarchical or Dynamic
     train, test : Responses, DataFrame or path
     validation : Responses, DataFrame or path, optional
         It alone decides when to stop.
+    predict : function, optional
+        Called as ``predict(fit, train, test)`` in place of ``fit.predict(test)``.
     **options
         For ``model.fit``, such as ``seed``.
 
@@ -97,10 +101,10 @@ def training_curve(
     >>> curve.table.columns.tolist()
     ['model', 'step', 'n', 'auc', 'log_loss', 'accuracy', 'brier', 'ece']
     """
-    test, points = read_responses(test), []
+    test, points = _right_or_wrong(test), []
 
     def checkpoint(step: int, fit: Fit) -> None:
-        points.append(_point(fit, test, step=step))
+        points.append(_point(fit, test, predict and predict(fit, train, test), step=step))
 
     fit = model.fit(train, validation=validation, checkpoint=checkpoint, **options)
     return fit, _quality_curve("step", points)
@@ -114,6 +118,7 @@ def data_size_curve(
     *,
     full_fit: Fit | None = None,
     seed: int = 0,
+    predict: Predict | None = None,
     **options: Any,
 ) -> Curve:
     """Refit on nested random shares of the training answers, and predict the same `test`.
@@ -129,6 +134,8 @@ def data_size_curve(
         The fit to all of `train`, which saves making it again.
     seed : int
         One seed gives one result.
+    predict : function, optional
+        Called as ``predict(fit, train, test)`` in place of ``fit.predict(test)``.
     **options
         For the fit of a Pyro model, such as ``validation``.
 
@@ -146,17 +153,18 @@ def data_size_curve(
     0              1000      0.53
     1              4000      0.52
     """
-    train, test = read_responses(train), read_responses(test)
+    train, test = _right_or_wrong(train), _right_or_wrong(test)
     if not len(shares) or not all(0 < share <= 1 for share in shares):
         raise DataError(f"shares must be above 0 and at most 1, not {shares}.")
     order = np.random.default_rng([seed, 2]).permutation(len(train))
     points = []
     for size in np.unique(np.ceil(np.multiply(shares, len(train))).astype(int)):
+        part = train.take(np.sort(order[:size]))
         if size == len(train) and full_fit is not None:
             fit = full_fit
         else:
-            fit = train_model(model, train.take(np.sort(order[:size])), seed=seed, **options)
-        points.append(_point(fit, test, training_answers=size))
+            fit = train_model(model, part, seed=seed, **options)
+        points.append(_point(fit, test, predict and predict(fit, part, test), training_answers=size))
     return _quality_curve("training_answers", points)
 
 
@@ -193,7 +201,7 @@ def answers_seen_curve(
     0             0      0.53
     1             3      0.52
     """
-    train, test = read_responses(train), read_responses(test)
+    train, test = _right_or_wrong(train), _right_or_wrong(test)
     own = train.student_ids.isin(test.student_ids)[train.student]
     pool = _concatenate(train.take(own), test)
     is_test = np.arange(len(pool)) >= len(pool) - len(test)
@@ -218,12 +226,13 @@ def answers_seen_curve(
         # Listing every student gives the prior to those with no answers, as all have at k = 0.
         rows = enough & (rank < k)
         answers = pool.student[rows], pool.question[rows], pool.correct[rows]
-        shown = Responses(pool.student_ids, pool.question_ids, *answers)
+        extra = pool.extra[rows].reset_index(drop=True)
+        shown = Responses(pool.student_ids, pool.question_ids, *answers, extra)
         points.append(_point(fit.with_students(shown), target, answers_seen=k))
     return _quality_curve("answers_seen", points)
 
 
-def practice_curve(fit: Fit, test: Any) -> Curve:
+def practice_curve(fit: Fit, test: Any, probability: np.ndarray | None = None) -> Curve:
     """Observed and predicted success by practice opportunity: they part if students learn.
 
     Parameters
@@ -231,6 +240,8 @@ def practice_curve(fit: Fit, test: Any) -> Curve:
     fit : Fit
     test : Responses
         With the column that :func:`with_opportunity` adds.
+    probability : array, optional
+        The predictions, such as those of ``fit.predict_next``. By default, ``fit.predict(test)``.
 
     Returns
     -------
@@ -247,11 +258,11 @@ def practice_curve(fit: Fit, test: Any) -> Curve:
     >>> curve.table["opportunity"].tolist()
     [1, 2, 3, 4]
     """
-    test = read_responses(test)
+    test = _right_or_wrong(test)
     if "opportunity" not in test.extra:
         raise DataError("No 'opportunity' column: call with_opportunity on the log, then split it.")
     opportunity = test.extra["opportunity"].to_numpy(int)
-    rows = _point(fit, test, opportunity=opportunity)
+    rows = _point(fit, test, probability, opportunity=opportunity)
     start = OPPORTUNITY_BINS[OPPORTUNITY_BINS.searchsorted(opportunity, "right") - 1]
     table = [
         {
@@ -267,9 +278,13 @@ def practice_curve(fit: Fit, test: Any) -> Curve:
     return Curve("opportunity", pd.DataFrame(table), rows)
 
 
-def _point(fit: Fit, test: Responses, **x: Any) -> pd.DataFrame:
-    probability = predict_quietly(fit, test)
-    answers = replace(test, extra=pd.DataFrame()).to_frame()
+def _right_or_wrong(source: Any) -> Responses:
+    return read_responses(source).right_or_wrong()
+
+
+def _point(fit: Fit, test: Responses, probability: Any = None, **x: Any) -> pd.DataFrame:
+    probability = predict_quietly(fit, test) if probability is None else probability
+    answers = replace(test, extra=pd.DataFrame(), roster=None).to_frame()
     return pd.DataFrame({"model": fit.model, **x, **answers, "probability": probability})
 
 

@@ -8,13 +8,15 @@ import pandas as pd
 
 from irtlib import metrics
 from irtlib.core.fit import Fit
+from irtlib.core.sequence import read_attempts
 from irtlib.reading import read_responses
 from irtlib.sparse import BayesianTwoPL, Factorization, Hierarchical
+from irtlib.sparse.dynamic.models import Dynamic
 
-PYRO_MODELS = (BayesianTwoPL, Factorization, Hierarchical)
+PYRO_MODELS = (BayesianTwoPL, Factorization, Hierarchical, Dynamic)
 
 
-def evaluate(fit: Fit, test: Any) -> pd.Series:
+def evaluate(fit: Fit, test: Any, sequential: bool = False) -> pd.Series:
     """The auc, log_loss, accuracy, brier and ece of any fit's predictions of `test`.
 
     Every answer counts. A student or a question that the fit has not seen gets the prior's
@@ -24,6 +26,10 @@ def evaluate(fit: Fit, test: Any) -> pd.Series:
     ----------
     fit : Fit
     test : Responses, DataFrame or path
+        Right or wrong. Points need a ``pass_mark=`` when they are read.
+    sequential : bool
+        Predict each answer from that student's earlier answers in `test`, as ``predict_next``
+        does. A DataFrame or a file then keeps its repeats.
 
     Returns
     -------
@@ -37,8 +43,8 @@ def evaluate(fit: Fit, test: Any) -> pd.Series:
     >>> measures[["auc", "log_loss"]].round(2).to_dict()
     {'auc': 0.75, 'log_loss': 0.51}
     """
-    test = read_responses(test)
-    return metrics.summary(test.correct, fit.predict(test))
+    test = read_attempts(test) if sequential else read_responses(test).right_or_wrong()
+    return metrics.summary(test.correct, (fit.predict_next if sequential else fit.predict)(test))
 
 
 def train_model(model: Any, train: Any, *, seed: int, **pyro_options: Any) -> Fit:

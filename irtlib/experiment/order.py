@@ -8,6 +8,7 @@ import pandas as pd
 
 from irtlib.core.errors import DataError, some
 from irtlib.core.responses import Responses
+from irtlib.core.sequence import times_of
 from irtlib.reading import read_responses
 
 
@@ -59,12 +60,8 @@ def rank_within(group: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 def time_ranks(log: Responses) -> np.ndarray:
     """The time column as 0, 1, ..., with equal ranks for equal times."""
-    time = extra_column(log, "time")
-    if missing := time.isna().sum():
-        raise DataError(
-            f"Cannot put the answers in order: the time is missing in {missing:,} rows."
-        )
-    return np.unique(time.values, return_inverse=True)[1]
+    extra_column(log, "time")
+    return np.unique(times_of(log), return_inverse=True)[1]
 
 
 def extra_column(log: Responses, name: str) -> pd.Series:

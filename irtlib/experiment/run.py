@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtlib import metrics
 from irtlib.core.errors import DataError, IrtWarning, some
 from irtlib.core.fit import Fit
 from irtlib.core.responses import Responses
 from irtlib.experiment import curves
 from irtlib.experiment.baseline import QuestionMean
 from irtlib.experiment.curves import Curve
-from irtlib.experiment.evaluation import PYRO_MODELS, predict_quietly
-from irtlib.experiment.order import with_opportunity
+from irtlib.experiment.evaluation import PYRO_MODELS
+from irtlib.experiment.held_out import WholeLog
+from irtlib.experiment.conclusion import compare, conclude
+from irtlib.core.sequence import read_attempts
+from irtlib.sparse.dynamic.models import Dynamic
+from irtlib.experiment.order import pair_codes, with_opportunity
 from irtlib.experiment.splits import FRACTIONS, split
 from irtlib.reading import read_responses, read_table
 from irtlib.sparse import BayesianTwoPL, Factorization, Hierarchical
@@ -41,6 +44,11 @@ class Experiment:
         Each model, fitted to the training set.
     notes : tuple of str
         The sizes of the sets, and anything that was left out.
+    conclusion : str
+        Which model to use: the simplest that is not clearly behind the best.
+    next_answers : DataFrame or None
+        If ``Dynamic`` took part, a second ``table``, in which every model predicts each test answer
+        from all of that student's earlier answers.
 
     Examples
     --------
@@ -58,17 +66,25 @@ class Experiment:
     curves: dict[str, Curve]
     fits: dict[str, Fit]
     notes: tuple[str, ...]
+    conclusion: str
+    next_answers: pd.DataFrame | None = None
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table, in a dict whose keys can serve as file names."""
         tables = {"metrics": self.table.reset_index(), "predictions": self.predictions}
+        if self.next_answers is not None:
+            tables["metrics_next_answers"] = self.next_answers.reset_index()
         for name, curve in self.curves.items():
             tables[f"curve_{name}"] = curve.table
             tables[f"curve_{name}_predictions"] = curve.predictions
         return tables
 
     def __repr__(self) -> str:
-        return "\n".join([*self.notes, self.table.round(4).to_string()])
+        lines = [*self.notes, self.table.round(4).to_string()]
+        if self.next_answers is not None:
+            lines.append("Next answers, each predicted from all of the student's earlier ones:")
+            lines.append(self.next_answers.round(4).to_string())
+        return "\n".join([*lines, self.conclusion])
 
 
 def run_experiment(
@@ -93,7 +109,7 @@ def run_experiment(
         As in :func:`irtlib.split`.
     models : dict, optional
         Unfitted models by name, EM models included. By default, ``QuestionMean`` and the three
-        Pyro models.
+        static Pyro models, with ``Dynamic`` if the log has times or repeats.
     practice_by : str, optional
         A column of `item_features`, such as a topic, within which practice is counted.
     seed : int
@@ -113,31 +129,29 @@ def run_experiment(
     >>> result.table["log_loss"].round(2).to_dict()
     {'mean': 0.53, '2PL': 0.51}
     """
-    log, notes = read_responses(responses), []
+    asks_for_dynamic = any(isinstance(model, Dynamic) for model in (models or {}).values())
+    log = read_attempts(responses) if asks_for_dynamic else read_responses(responses).right_or_wrong()
+    notes: list[str] = []
     features = None if item_features is None else read_table(item_features)
     if models is None:
-        defaults = [QuestionMean(), BayesianTwoPL(), Factorization()]
-        if features is None:
-            notes.append("Hierarchical is left out: it needs item features.")
-        else:
-            defaults.append(Hierarchical(features))
-        models = {type(model).__name__: model for model in defaults}
+        models, notes = _default_models(log, features)
     if not models or {"student_id", "question_id", "correct"} & set(models):
         raise DataError("Give one or more models, not named student_id, question_id or correct.")
-    log = with_opportunity(log, _topics(features, practice_by))
+    whole = WholeLog(with_opportunity(log, _topics(features, practice_by)))
     if "time" not in log.extra:
         notes.append("There is no time column, so practice is counted in order of rows.")
-    train, valid, test = split(log, by, seed=seed, fractions=fractions)
+    train, valid, test = split(whole.log, by, seed=seed, fractions=fractions)
     notes = [*_describe(by, train, valid, test), *train.notes, *notes]
 
     order = np.random.default_rng([seed, 4]).permutation(len(test.student_ids))
     sample = test.take(np.sort(np.argsort(order[test.student], stable=True)[:CURVE_ANSWERS]))
     if len(sample) < len(test):
         notes.append(f"All curves but practice use {len(sample):,} of the test answers.")
-    options: dict[str, Any] = {"validation": valid, "seed": seed, "device": device}
+    options: dict[str, Any] = {"validation": valid, "seed": seed, "predict": whole.predict}
     fits: dict[str, Fit] = {}
     found: dict[str, dict[str, Curve]] = {"training": {}, "data_size": {}, "answers_seen": {}}
     for name, model in models.items():
+        options["device"] = "cpu" if isinstance(model, Dynamic) else device
         if isinstance(model, PYRO_MODELS):
             fit, found["training"][name] = curves.training_curve(model, train, sample, **options)
         else:
@@ -157,30 +171,43 @@ def run_experiment(
                 )
             except DataError as error:
                 notes.append(f"No answers-seen curve for {name}: {error}")
-    found["practice"] = {name: curves.practice_curve(fit, test) for name, fit in fits.items()}
+    predicted = {name: whole.predict(fit, train, test) for name, fit in fits.items()}
+    found["practice"] = {
+        name: curves.practice_curve(fit, test, predicted[name]) for name, fit in fits.items()
+    }
 
-    predicted = {name: predict_quietly(fit, test) for name, fit in fits.items()}
+    cluster = test.question if by == "new_questions" else test.student
+    table, next_answers = compare(predicted, test.correct, cluster), None
+    kinds = {name: type(model).__name__ for name, model in models.items()}
+    conclusion = conclude(table, kinds)
+    if "Dynamic" in kinds.values():
+        notes.append("In the first table, Dynamic uses only a student's earlier training answers.")
+        in_turn = {name: whole.predict_next(fit, test) for name, fit in fits.items()}
+        next_answers = compare(in_turn, test.correct, cluster)
+        conclusion = f"On held-out answers: {conclusion}\nOn next answers: {conclude(next_answers, kinds)}"
     answers = test.to_frame()[["student_id", "question_id", "correct"]]
     return Experiment(
-        _compare(predicted, test, test.question if by == "new_questions" else test.student),
+        table,
         pd.DataFrame({**answers, **predicted}),
         {kind: Curve.join(by_model) for kind, by_model in found.items() if by_model},
         fits,
         tuple(notes),
+        conclusion,
+        next_answers,
     )
 
 
-def _compare(
-    predicted: dict[str, np.ndarray], test: Responses, cluster: np.ndarray
-) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {name: metrics.summary(test.correct, p) for name, p in predicted.items()}
-    ).T
-    best = metrics.surprise(test.correct, predicted[table["log_loss"].idxmin()])
-    gaps = [metrics.surprise(test.correct, p) - best for p in predicted.values()]
-    table["gap"] = [gap.mean() for gap in gaps]
-    table["gap_se"] = [metrics.clustered_se(gap, cluster) for gap in gaps]
-    return table.rename_axis("model")
+def _default_models(log: Responses, features: pd.DataFrame | None) -> tuple[dict[str, Any], list[str]]:
+    """The models by name, and a note on each that is left out."""
+    models, notes = [QuestionMean(), BayesianTwoPL(), Factorization()], []
+    if features is None:
+        notes.append("Hierarchical is left out: it needs item features.")
+    else:
+        models.append(Hierarchical(features))
+    # Without either, the order of rows may be no more than that of a sheet's columns.
+    if "time" in log.extra or pair_codes(log.student, log.question).max() + 1 < len(log):
+        models.append(Dynamic(features))
+    return {type(model).__name__: model for model in models}, notes
 
 
 def _describe(by: str, train: Responses, valid: Responses, test: Responses) -> list[str]:

@@ -5,6 +5,7 @@ write it with ``figure.savefig(path)``. None needs a display.
 """
 
 from irtlib.plot.items import information, item_curves
+from irtlib.plot.paths import student_path
 from irtlib.plot.studies import adaptive_study, calibration, exposure, learning_curve
 from irtlib.plot.style import COLORS, DASHES, HATCHES, MARKERS, use_style
 
@@ -19,5 +20,6 @@ __all__ = [
     "information",
     "item_curves",
     "learning_curve",
+    "student_path",
     "use_style",
 ]

@@ -14,6 +14,7 @@ from irtlib.core.fit import Fit
 from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
 from irtlib.sparse.posterior import Normals, by_student, infer_abilities, predictive, with_prior
+from irtlib.sparse.sequential import add_answers, follow_newcomers
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -117,6 +118,13 @@ class SparseFit(Fit):
         self, student: np.ndarray, question: np.ndarray, plug_in: bool = False
     ) -> np.ndarray:
         return predictive(self.theta, self.item, student, question, plug_in)
+
+    def _follow(self, log: Responses) -> np.ndarray:
+        return follow_newcomers(self, log)
+
+    def _add(self, log: Responses) -> Self:
+        table, theta = add_answers(self, log, general_curves(self.item, self.question_ids))
+        return replace(self, students=table, theta=theta)
 
     def score(self, responses: Any) -> pd.DataFrame:
         """Like ``students``, for new responses. See :meth:`irtlib.Fit.score`."""

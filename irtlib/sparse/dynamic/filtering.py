@@ -24,7 +24,7 @@ class Steps(NamedTuple):
     """The answers, in each student's order of time."""
 
     student: np.ndarray
-    y: np.ndarray
+    y: np.ndarray  # NaN for an answer that is to be predicted but not seen
     local: np.ndarray  # [answer, slot]: the row in `stored` of each local part, or -1 for none
     stays: np.ndarray  # [answer, slot]: whether the student's previous answer had that part there
 
@@ -80,7 +80,7 @@ def run_filter(
             s[a] = dot(cov[a], delta[t])
         z[t], v[t] = dot(mean, delta[t]) - beta[t], dot(s, delta[t]) + beta_var[t]
         p, k = chance(z[t], v[t])
-        step, shrink = update_weights(p, k, steps.y[t])
+        step, shrink = (0.0, 0.0) if np.isnan(steps.y[t]) else update_weights(p, k, steps.y[t])
         for a in range(parts):
             mean[a] += step * s[a]
             for b in range(parts):

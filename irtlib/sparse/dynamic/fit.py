@@ -96,8 +96,11 @@ class DynamicFit(Fit):
     def _predict(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:
         return self._tracker.forecast(Memory(**self.memory), student, question)
 
-    def _follow(self, log: Responses) -> np.ndarray:
+    def _follow(self, log: Responses, hidden: np.ndarray | None = None) -> np.ndarray:
+        """Rows that are `hidden` are predicted, but tell nothing about the later ones."""
         record, rows = self._record(log)
+        if hidden is not None:
+            record = record._replace(y=np.where(hidden[rows], np.nan, record.y))
         p = np.empty(len(log))
         p[rows], _ = self._tracker.follow(Memory.nobody(self.layout), len(log.student_ids), record)
         return p

@@ -65,8 +65,9 @@ def count_practice(
                 answers, elapsed = now[t, 0] - last[0], now[t, 1] - last[1]
                 gaps[0, t, slot], gaps[1, t, slot] = np.log1p(answers), np.log1p(elapsed)
                 add_measures(counts, elapsed, share[t, slot] ** 2, practice[t, level[slot]])
-            for k in range(len(LIFETIMES)):
-                counts[0, k] += 1
-                counts[1, k] += y[t]
+            if not np.isnan(y[t]):
+                for k in range(len(LIFETIMES)):
+                    counts[0, k] += 1
+                    counts[1, k] += y[t]
             last[0], last[1] = now[t, 0], now[t, 1]
     return practice, gaps

@@ -9,7 +9,7 @@ from irtlib import metrics
 COMMAND_LINE_NAMES = {
     "Rasch": "rasch",
     "TwoPL": "2pl",
-    "BayesianTwoPL": "bayes2pl",
+    "BayesianTwoPL": "bayesian-2pl",
     "Graded": "graded",
     "ThreePL": "3pl",
     "DINA": "dina",

@@ -13,7 +13,8 @@ def log():
 
 @pytest.fixture(scope="module")
 def result(log):
-    return run_experiment(log.responses, log.item_features, practice_by="topic")
+    untimed = log.responses.to_frame().drop(columns="time")
+    return run_experiment(untimed, log.item_features, practice_by="topic")
 
 
 def test_the_three_models_beat_the_baseline(result):
@@ -41,6 +42,20 @@ def test_without_features_hierarchical_is_left_out_with_a_note():
     result = run_experiment(irtlib.datasets.load("lsat7"))
     assert list(result.fits) == ["QuestionMean", "BayesianTwoPL", "Factorization"]
     assert "Hierarchical is left out" in repr(result)
+    assert repr(result).endswith("Use --model bayesian-2pl.")
+
+
+def test_dynamic_joins_in_where_there_are_times_and_follows_the_practice_curve():
+    app = simulate_log(400, 60, 60, n_topics=2, learning=0.8)
+    assert "Dynamic" in run._default_models(app.responses, None)[0]
+    models = {"2PL": irtlib.TwoPL(), "moving": irtlib.Dynamic(app.item_features, 1, steps=80)}
+    result = run_experiment(app.responses, app.item_features, models=models, practice_by="topic")
+    assert repr(result).endswith("Use --model dynamic.")
+    assert all("moving" in set(curve.table["model"]) for curve in result.curves.values())
+    assert result.next_answers.at["moving", "log_loss"] < result.table.at["moving", "log_loss"]
+    first = result.curves["practice"].table.query("opportunity <= 3")
+    miss = (first["predicted"] - first["observed"]).groupby(first["model"]).mean()
+    assert abs(miss["moving"]) < 0.05 < 0.1 < miss["2PL"]
 
 
 @pytest.mark.parametrize("by", SPLITS)

@@ -72,7 +72,9 @@ def test_points_are_followed_but_not_evaluated():
     exam = irtlib.read_responses(marks, points=3)
     fit, last = irtlib.Graded().fit(exam), exam.question == 4
     earlier = fit.with_students(exam.take(~last))
-    np.testing.assert_allclose(fit.predict_next(exam)[last], earlier.predict(exam.take(last)), atol=1e-3)
+    np.testing.assert_allclose(
+        fit.predict_next(exam)[last], earlier.predict(exam.take(last)), atol=1e-3
+    )
     added = earlier.with_answers(exam.take(last))
     np.testing.assert_allclose(added.students["theta"], fit.students["theta"], atol=0.1)
     assert all((part.out_of == 3).all() for part in irtlib.split(exam))

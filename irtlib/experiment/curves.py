@@ -72,7 +72,13 @@ class Curve:
 
 
 def training_curve(
-    model: Any, train: Any, test: Any, *, validation: Any = None, predict: Predict | None = None, **options: Any
+    model: Any,
+    train: Any,
+    test: Any,
+    *,
+    validation: Any = None,
+    predict: Predict | None = None,
+    **options: Any,
 ) -> tuple[Fit, Curve]:
     """Fit a Pyro model, and predict `test` at each checkpoint.
 
@@ -164,7 +170,9 @@ def data_size_curve(
             fit = full_fit
         else:
             fit = train_model(model, part, seed=seed, **options)
-        points.append(_point(fit, test, predict and predict(fit, part, test), training_answers=size))
+        points.append(
+            _point(fit, test, predict and predict(fit, part, test), training_answers=size)
+        )
     return _quality_curve("training_answers", points)
 
 

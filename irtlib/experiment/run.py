@@ -11,18 +11,18 @@ import pandas as pd
 from irtlib.core.errors import DataError, IrtWarning, some
 from irtlib.core.fit import Fit
 from irtlib.core.responses import Responses
+from irtlib.core.sequence import read_attempts
 from irtlib.experiment import curves
 from irtlib.experiment.baseline import QuestionMean
+from irtlib.experiment.conclusion import compare, conclude
 from irtlib.experiment.curves import Curve
 from irtlib.experiment.evaluation import PYRO_MODELS
 from irtlib.experiment.held_out import WholeLog
-from irtlib.experiment.conclusion import compare, conclude
-from irtlib.core.sequence import read_attempts
-from irtlib.sparse.dynamic.models import Dynamic
 from irtlib.experiment.order import pair_codes, with_opportunity
 from irtlib.experiment.splits import FRACTIONS, split
 from irtlib.reading import read_responses, read_table
 from irtlib.sparse import BayesianTwoPL, Factorization, Hierarchical
+from irtlib.sparse.dynamic.models import Dynamic
 
 CURVE_ANSWERS = 20_000  # the curves predict many times, so they sample a large test set
 
@@ -130,7 +130,9 @@ def run_experiment(
     {'mean': 0.53, '2PL': 0.51}
     """
     asks_for_dynamic = any(isinstance(model, Dynamic) for model in (models or {}).values())
-    log = read_attempts(responses) if asks_for_dynamic else read_responses(responses).right_or_wrong()
+    log = (
+        read_attempts(responses) if asks_for_dynamic else read_responses(responses).right_or_wrong()
+    )
     notes: list[str] = []
     features = None if item_features is None else read_table(item_features)
     if models is None:
@@ -184,7 +186,9 @@ def run_experiment(
         notes.append("In the first table, Dynamic uses only a student's earlier training answers.")
         in_turn = {name: whole.predict_next(fit, test) for name, fit in fits.items()}
         next_answers = compare(in_turn, test.correct, cluster)
-        conclusion = f"On held-out answers: {conclusion}\nOn next answers: {conclude(next_answers, kinds)}"
+        conclusion = (
+            f"On held-out answers: {conclusion}\nOn next answers: {conclude(next_answers, kinds)}"
+        )
     answers = test.to_frame()[["student_id", "question_id", "correct"]]
     return Experiment(
         table,
@@ -197,7 +201,9 @@ def run_experiment(
     )
 
 
-def _default_models(log: Responses, features: pd.DataFrame | None) -> tuple[dict[str, Any], list[str]]:
+def _default_models(
+    log: Responses, features: pd.DataFrame | None
+) -> tuple[dict[str, Any], list[str]]:
     """The models by name, and a note on each that is left out."""
     models, notes = [QuestionMean(), BayesianTwoPL(), Factorization()], []
     if features is None:

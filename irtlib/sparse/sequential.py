@@ -43,7 +43,9 @@ def follow_newcomers(fit: "SparseFit", log: Responses) -> np.ndarray:
     return follow(fit, log, fit.theta.take(np.full(len(log.student_ids), -1)))[0]
 
 
-def add_answers(fit: "SparseFit", log: Responses, curves: pd.DataFrame) -> tuple[pd.DataFrame, Normals]:
+def add_answers(
+    fit: "SparseFit", log: Responses, curves: pd.DataFrame
+) -> tuple[pd.DataFrame, Normals]:
     """The table of students and their abilities. `curves` has each question's general a and b."""
     log, bank = only_questions(log, fit.question_ids), ItemBank(curves[["a", "b"]])
     ids, place = with_newcomers(fit.students.index, log)

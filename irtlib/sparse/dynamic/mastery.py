@@ -35,7 +35,9 @@ class Mastery:
         delta = tracker.lasting_loadings()
         self.shared = average @ delta[:, : layout.shared]
         self.local = by_subject(np.pad(delta[:, layout.shared :], ((0, 0), (1, 0))))
-        self.patterns = [by_subject(share**2 * u[:, None]) for u in (np.ones(len(share)), *item.u.T)]
+        self.patterns = [
+            by_subject(share**2 * u[:, None]) for u in (np.ones(len(share)), *item.u.T)
+        ]
         self.local_var = (self.local**2).sum(axis=0)
         self.sd = np.sqrt((self.shared**2).sum(axis=1) + self.local_var)
         self.slot = np.zeros(subject.max() + 1, int)  # a slot in which each subject is found
@@ -53,7 +55,9 @@ class Mastery:
 
     def _block(self, memory: Memory, students: slice) -> tuple[np.ndarray, ...]:
         layout, shared = self.tracker.layout, self.tracker.layout.shared
-        rows = slice(*memory.keys.searchsorted(SUBJECTS * np.array([students.start, students.stop])))
+        rows = slice(
+            *memory.keys.searchsorted(SUBJECTS * np.array([students.start, students.stop]))
+        )
         student, subject = np.divmod(memory.keys[rows], SUBJECTS)
         slot, shape = self.slot[subject], (students.stop - students.start, len(self.slot))
 

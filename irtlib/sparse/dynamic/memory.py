@@ -108,7 +108,9 @@ class Memory:
         slot = layout.slot_of_part
         return (
             Steps(student.astype(np.int64), y, row[:, 1:].copy(), stays[:, 1:].copy()),
-            Context(question, share.take(slot, 1), practice.reshape(len(y), -1), gaps.take(slot, 2)),
+            Context(
+                question, share.take(slot, 1), practice.reshape(len(y), -1), gaps.take(slot, 2)
+            ),
         )
 
 

@@ -107,13 +107,19 @@ class Filter(torch.autograd.Function):
 
 
 def make_program(
-    layout: Layout, x: sparse.csr_array, block: np.ndarray, start: dict[str, np.ndarray], prefix: str = ""
+    layout: Layout,
+    x: sparse.csr_array,
+    block: np.ndarray,
+    start: dict[str, np.ndarray],
+    prefix: str = "",
 ) -> DynamicProgram:
     entries = x.tocoo()
     places = np.stack([entries.row, entries.col])
     matrix = torch.sparse_coo_tensor(places, entries.data, x.shape, check_invariants=False)
     one_hot = np.eye(len(start["log_tau"]), dtype=np.float32)[block]
-    return DynamicProgram(matrix.coalesce(), torch.from_numpy(one_hot), layout.shared - FORMS, start, prefix)
+    return DynamicProgram(
+        matrix.coalesce(), torch.from_numpy(one_hot), layout.shared - FORMS, start, prefix
+    )
 
 
 def make_stretches(layout: Layout, record: Record, cuts: list[slice]) -> list[Stretch]:

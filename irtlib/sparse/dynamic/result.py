@@ -5,13 +5,13 @@ import pandas as pd
 from scipy import sparse
 
 from irtlib.banks.belief import chance
-from irtlib.core.responses import Responses
 from irtlib.core.flags import count_flags, join_flags
+from irtlib.core.responses import Responses
 from irtlib.sparse.dynamic.fit import DynamicFit
-from irtlib.sparse.dynamic.task import Task
 from irtlib.sparse.dynamic.layout import Layout
 from irtlib.sparse.dynamic.memory import Memory, keys_of
 from irtlib.sparse.dynamic.practice import MEASURES
+from irtlib.sparse.dynamic.task import Task
 from irtlib.sparse.dynamic.terms import Item, gain
 from irtlib.sparse.dynamic.tracker import Record, Tracker
 from irtlib.sparse.posterior import Normals
@@ -31,7 +31,9 @@ def make_fit(task: Task, parameters: dict[str, np.ndarray], history: pd.DataFram
         students=pd.DataFrame(index=task.log.student_ids[:0]),
         history=history,
         converged=has_settled(history["loss"].to_numpy()),
-        learning=learning_rates(Tracker(layout, item, w, np.exp(parameters["log_rate"])), task.record),
+        learning=learning_rates(
+            Tracker(layout, item, w, np.exp(parameters["log_rate"])), task.record
+        ),
         time_unit=task.time_unit,
         question_ids=task.question_ids,
         topics=task.topics,

@@ -30,7 +30,9 @@ class Record(NamedTuple):
         return Record(*(column[rows] for column in self))
 
 
-def as_record(log: Responses, question_ids: pd.Index, time_unit: float) -> tuple[Record, np.ndarray]:
+def as_record(
+    log: Responses, question_ids: pd.Index, time_unit: float
+) -> tuple[Record, np.ndarray]:
     """The log in order, and the row from which each answer came."""
     question, rows = question_ids.get_indexer(log.question_ids)[log.question], in_order(log)
     return Record(log.student, question, log.correct, times_of(log) / time_unit).take(rows), rows

@@ -14,8 +14,8 @@ from irtlib.core.progress import progress_bar
 from irtlib.sparse.dynamic.layout import FORMS, Layout
 from irtlib.sparse.dynamic.practice import MEASURES
 from irtlib.sparse.dynamic.pyro_model import make_program, make_stretches
-from irtlib.sparse.dynamic.terms import PATTERNS, Item
 from irtlib.sparse.dynamic.task import Task
+from irtlib.sparse.dynamic.terms import PATTERNS, Item
 from irtlib.sparse.workspace import Workspace
 
 # Adam moves every number by about its step size, so those that act on all answers need small ones.
@@ -37,7 +37,9 @@ def train(
     record = record.take(shuffled)
     with workspace.open():
         batches = make_stretches(layout, record, _cuts(record.student, min(size, LARGEST_BATCH)))
-        program = make_program(layout, x, block, starting_values(layout, block, record.y.mean(), rng))
+        program = make_program(
+            layout, x, block, starting_values(layout, block, record.y.mean(), rng)
+        )
 
     def adam(name: str) -> dict[str, Any]:
         return {"lr": STEP_SIZES.get(name, QUESTION_STEP_SIZE), "betas": (0.9, 0.99), "fused": True}

@@ -127,7 +127,9 @@ def test_a_path_runs_from_the_prior_to_the_mastery(fit, test):
     student = test.student_ids[0]
     path = fit.path(test, student)
     np.testing.assert_allclose(path.loc[0], [[0, 1, 0]] * 4, atol=1e-6)
-    pd.testing.assert_frame_equal(path.tail(4).droplevel(0), fit.mastery(test).loc[student], atol=1e-5)
+    pd.testing.assert_frame_equal(
+        path.tail(4).droplevel(0), fit.mastery(test).loc[student], atol=1e-5
+    )
     assert len(irtlib.plot.student_path(path).axes) == 4
     assert fit.mastery(test, by="question_id").loc[student, "n"].sum() == path["n"].tail(4).sum()
 

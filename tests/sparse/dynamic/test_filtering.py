@@ -41,7 +41,9 @@ def plain_filter(steps, topic, delta, beta, log_keep):
         used = [*range(SHARED), SHARED + topic[t] if topic[t] >= 0 else -1]
         keep, loading = np.ones(size), np.zeros((1, size))
         keep[used], loading[0, used] = np.exp(log_keep[t]), delta[t]
-        belief = Belief((keep * mean)[None], (np.outer(keep, keep) * cov + np.diag(1 - keep**2))[None])
+        belief = Belief(
+            (keep * mean)[None], (np.outer(keep, keep) * cov + np.diag(1 - keep**2))[None]
+        )
         moments.append(np.ravel(belief.logit(loading, beta[t])))
         belief = belief.update(loading, beta[t], steps.y[t])
     return np.transpose(moments)
@@ -57,12 +59,17 @@ def test_the_filter_is_the_gaussian_belief(case):
 def test_its_gradients_match_finite_differences(case, which):
     steps, topic, inputs = case
     rng = np.random.default_rng(1)
-    weights, tensors = rng.normal(size=(2, N)), [torch.tensor(x, requires_grad=True) for x in inputs]
+    weights, tensors = (
+        rng.normal(size=(2, N)),
+        [torch.tensor(x, requires_grad=True) for x in inputs],
+    )
     (torch.stack(Filter.apply(*tensors, steps)) * torch.tensor(weights)).sum().backward()
     for direction in rng.normal(size=(3, *inputs[which].shape)):
 
         def loss(step, direction=direction):
-            moved = [x.astype(float) + (k == which and step * direction) for k, x in enumerate(inputs)]
+            moved = [
+                x.astype(float) + (k == which and step * direction) for k, x in enumerate(inputs)
+            ]
             return np.sum(weights * plain_filter(steps, topic, *moved))
 
         slope = np.sum(tensors[which].grad.numpy() * direction)

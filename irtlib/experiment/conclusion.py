@@ -33,7 +33,7 @@ def compare(predicted: dict[str, np.ndarray], y: np.ndarray, cluster: np.ndarray
 
 
 def conclude(table: pd.DataFrame, kinds: dict[str, str]) -> str:
-    """Recommend the simplest model that is not clearly behind the best. `kinds` names their classes."""
+    """Recommend the simplest model that is not clearly behind. `kinds` names their classes."""
     best, ladder = table["gap"].idxmin(), ["QuestionMean", *COMMAND_LINE_NAMES]
     close = table.index[~(table["gap"] > np.maximum(2 * table["gap_se"], NEGLIGIBLE))]
     rank = {name: ladder.index(kinds[name]) for name in close if kinds[name] in ladder}

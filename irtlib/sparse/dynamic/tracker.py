@@ -47,7 +47,7 @@ class Tracker(NamedTuple):
     rate: np.ndarray
 
     def lasting_loadings(self) -> np.ndarray:
-        """Loadings [question, part] on what carries over to the next answer, which noise does not."""
+        """Loadings [question, part] on what carries over to the next answer, unlike noise."""
         share = self.layout.share[:-1, self.layout.slot_of_part]
         keep = np.exp(log_keep(np.log1p([1, 1]), self.rate))
         return Item.of(self.item.mean[:-1]).delta * share * keep

@@ -71,6 +71,7 @@ def test_it_is_no_worse_where_nobody_learns():
 def test_it_learns_to_forget_with_elapsed_time():
     rng, shape = np.random.default_rng(0), (400, 30)
     gap = rng.choice([60, 60, 86_400], shape)
+    gap[:, 0] = 86_400  # a first answer has no practice behind it either
     logit = rng.normal(size=(400, 1)) + np.where(gap > 60, -1, 1)
     log = pd.DataFrame(
         {

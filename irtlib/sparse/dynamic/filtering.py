@@ -8,7 +8,7 @@ keeps its mean and variance, and loses its covariance with the rest.
 Each step depends on the one before, so the loops are compiled with Numba.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -16,7 +16,7 @@ from numba import njit
 from irtlib.banks import belief
 
 # Sums may be reordered, which lets the processor add several terms at once.
-compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+compiled: Any = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 chance, update_weights = compiled(belief.chance), compiled(belief.update_weights)
 
 

@@ -36,7 +36,7 @@ class Memory:
         mean, cov = Belief.prior(students, np.eye(layout.parts, dtype=np.float32))
         held = np.full((students, len(layout.level)), -1)
         now = np.tile([0, 0, np.nan], (students, 1))
-        stored = np.tile(np.float32([0, 1]), (len(keys), 1))
+        stored = np.tile(np.array([0, 1], np.float32), (len(keys), 1))
         return cls(mean.astype(np.float32), cov, held, now, keys, stored, *Traces.empty(len(keys)))
 
     @classmethod

@@ -114,8 +114,9 @@ def make_program(
     prefix: str = "",
 ) -> DynamicProgram:
     entries = x.tocoo()
-    places = np.stack([entries.row, entries.col])
-    matrix = torch.sparse_coo_tensor(places, entries.data, x.shape, check_invariants=False)
+    places = torch.tensor(np.stack([entries.row, entries.col]))
+    values = torch.tensor(entries.data)
+    matrix = torch.sparse_coo_tensor(places, values, x.shape, check_invariants=False)
     one_hot = np.eye(len(start["log_tau"]), dtype=np.float32)[block]
     return DynamicProgram(
         matrix.coalesce(), torch.from_numpy(one_hot), layout.shared - FORMS, start, prefix

@@ -120,8 +120,10 @@ class DynamicFit(Fit):
         record = record._replace(student=place[record.student])
         _, memory = self._tracker.follow(Memory(**self.memory), len(ids), record)
         everything = sparse.csr_array(np.ones((1, len(self.question_ids))))
-        overall = Mastery(self._tracker, everything).of(memory)
-        students = pd.DataFrame({name: values[:, 0] for name, values in overall.items()}, ids)
+        changed = np.sort(place)
+        overall = Mastery(self._tracker, everything).of(memory.only(self.layout, changed))
+        students = self.students.reindex(index=ids, columns=["theta", "se"])
+        students.iloc[changed] = np.hstack([overall["theta"], overall["se"]])
         students["n"] = memory.now[:, 0].astype(int)
         return replace(self, students=students, memory=vars(memory))
 

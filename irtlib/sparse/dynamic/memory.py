@@ -1,6 +1,6 @@
 """All that the dynamic model remembers of its students: enough to go on without their answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from irtlib.sparse.dynamic.practice import Traces, count_practice
 from irtlib.sparse.dynamic.terms import Context
 
 SUBJECTS = 2**32  # a key is student * SUBJECTS + subject
+BY_STUDENT = "mean", "cov", "held", "now"
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Memory:
     ) -> Self:
         """A memory of `students`, with `old_keys` renamed `keys`. What is unknown starts blank."""
         copy, known = self.blank(layout, len(students), keys), students >= 0
-        for name in ("mean", "cov", "held", "now"):
+        for name in BY_STUDENT:
             getattr(copy, name)[known] = getattr(self, name)[students[known]]
         row = self.rows(old_keys)
         for name in ("stored", "counts", "last"):
@@ -57,9 +58,21 @@ class Memory:
 
     def with_room(self, layout: Layout, students: int, keys: np.ndarray) -> Self:
         """A copy that has this many students, and these keys besides its own."""
-        keys = np.sort(pd.unique(np.concatenate([self.keys, keys[keys >= 0]])))
-        everyone = np.arange(students)
-        return self.copy_for(layout, np.where(everyone < len(self.now), everyone, -1), keys, keys)
+        keys = np.sort(pd.unique(keys[keys >= 0]))
+        new = self.blank(layout, students - len(self.now), keys[self.rows(keys) < 0])
+        places, joined = self.keys.searchsorted(new.keys), {}
+        for name, old in vars(self).items():
+            joined[name] = np.insert(
+                old, len(old) if name in BY_STUDENT else places, getattr(new, name), axis=0
+            )
+        return replace(self, **joined)
+
+    def only(self, layout: Layout, students: np.ndarray) -> Self:
+        """A memory of these students alone, who are given in increasing order."""
+        old_keys = self.keys[np.isin(self.keys // SUBJECTS, students)]
+        student, subject = np.divmod(old_keys, SUBJECTS)
+        keys = students.searchsorted(student) * SUBJECTS + subject
+        return self.copy_for(layout, students, keys, old_keys)
 
     def rows(self, keys: np.ndarray) -> np.ndarray:
         """Where each key is, or -1."""

@@ -21,7 +21,7 @@ from irtlib.sparse.workspace import Workspace
 # Adam moves every number by about its step size, so those that act on all answers need small ones.
 STEP_SIZES = {"mu": 0.015, "q_w": 0.03, "log_tau": 0.03, "log_tau_w": 0.03, "log_rate": 0.06}
 QUESTION_STEP_SIZE = 0.09
-BATCH, PASSES = 8000, 15  # a batch has at least so many answers, and each is used so many times
+BATCH, PASSES = 8000, 12  # a batch has at least so many answers, and each is used so many times
 LARGEST_BATCH = 50_000  # bounds the filter's tape. A larger log takes more steps instead.
 
 
@@ -57,7 +57,9 @@ def train(
             loss = svi.step(batches[turns[step]])
             optimizer.step()
             values = {name: program.param(name).detach().numpy() for name in program.start}
-        yield loss / n, values, step == steps - 1
+        if is_last := step == steps - 1:
+            batches.clear()  # the caller needs the memory to make the fit
+        yield loss / n, values, is_last
 
 
 def _cuts(student: np.ndarray, size: int) -> list[slice]:

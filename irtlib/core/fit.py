@@ -109,7 +109,7 @@ class Fit(ABC):
         >>> import irtlib
         >>> lsat = irtlib.datasets.load("lsat7")
         >>> irtlib.TwoPL().fit(lsat).predict_next(lsat.to_frame().tail(5)).round(2).tolist()
-        [0.83, 0.68, 0.83, 0.65, 0.88]
+        [0.83, 0.69, 0.85, 0.7, 0.9]
         """
         return self._follow(self._read_log(responses))
 
@@ -148,13 +148,17 @@ class Fit(ABC):
         """Whether the fit predicts a share of each question's points."""
         return "scores" in self.items
 
-    @abstractmethod
-    def _follow(self, log: Responses) -> np.ndarray:
+    def _follow(self: Any, log: Responses) -> np.ndarray:
         """`predict_next`, for a log that has been read."""
+        from irtlib.em.sequential import follow_ability
 
-    @abstractmethod
-    def _add(self, log: Responses) -> Self:
+        return follow_ability(self, log)
+
+    def _add(self: Any, log: Responses) -> Any:
         """`with_answers`, for a log that has been read."""
+        from irtlib.em.sequential import add_to_abilities
+
+        return replace(self, students=add_to_abilities(self.students, self.bank, log, self.score))
 
     @abstractmethod
     def score(self, responses: Any) -> pd.DataFrame:

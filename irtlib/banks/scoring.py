@@ -66,18 +66,22 @@ def ability_grid(
 
 
 def posterior_summary(
-    answers: Answers, items: Items, prior: Normal, reach: float = 6
+    answers: Answers, items: Items, prior: Normal, own: Any = None, reach: float = 6
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each student's posterior mean, posterior SD and log marginal likelihood."""
+    """Each student's posterior mean, posterior SD and log marginal likelihood.
+
+    If the students have `own` priors (see populations/priors.py), `prior` is that of them all.
+    """
     peaks, finest = items.peak_information(), 2 * reach / (MOST_NODES - 1)
-    nodes, strides = ability_grid(prior, answers.longest(peaks), 1.3, (reach, reach), finest)
+    information = answers.longest(peaks) + (0 if own is None else own.sds.min() ** -2)
+    nodes, strides = ability_grid(prior, information, 1.3, (reach, reach), finest)
     knots, spline = _interpolation(nodes, steepest=2 * np.sqrt(peaks.max()))
 
     def moments(block: Block, log_joint: np.ndarray) -> np.ndarray:
         at = nodes[:: block.stride]
         if spline is not None:
             log_joint = log_joint @ spline
-        log_joint += prior.log_weights(at)
+        log_joint += prior.log_weights(at) if own is None else own.log_weights(at, block.students)
         z = (at - prior.mean) / prior.sd
         at_edge = np.abs(z) >= min(-z[0], z[-1])
         posterior, log_marginal = normalize(log_joint)
@@ -86,7 +90,7 @@ def posterior_summary(
     parts = answers.map(moments, items.log_table(knots), strides if spline is None else None)
     mean, square, at_edge, log_marginal = answers.gather(parts).T
     if at_edge.max() > 1e-5:  # someone lies beyond the grid
-        return posterior_summary(answers, items, prior, 2 * reach)
+        return posterior_summary(answers, items, prior, own, 2 * reach)
     # A posterior narrower than the finest grid is known only to within one cell.
     variance = np.maximum(square - mean**2, ((nodes[1] - nodes[0]) / prior.sd) ** 2 / 12)
     silent = answers.per_student == 0

@@ -1,38 +1,42 @@
 """Whether shared questions tie all students to one scale."""
 
 import numpy as np
+from scipy import sparse
 
 from irtlib.core.errors import some, warn
 from irtlib.core.responses import Responses
 
 
-def warn_if_unlinked(responses: Responses, anchored: np.ndarray | None = None) -> None:
-    """Warn if the students fall into groups that have no question in common.
+def linked_sets(
+    responses: Responses, anchored: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Number the sets that share no question: by student (-1 with no answers) and by question.
 
-    The `anchored` questions are already on one scale, so they count as one question.
+    The `anchored` questions are already on one scale, so they belong to one set.
     """
-    n_students, n_questions = len(responses.student_ids), len(responses.question_ids)
+    from scipy.sparse.csgraph import connected_components  # slow to import, and seldom needed
+
     # Tying each student's questions to any one of them links what the student links.
-    hub = np.full(n_students, -1, np.int32)
+    hub = np.full(len(responses.student_ids), -1, np.int32)
     hub[responses.student] = responses.question
     left, right = hub[responses.student], responses.question
-    group = np.arange(n_questions, dtype=np.int32)
     if anchored is not None and anchored.any():
-        group[anchored] = anchored.argmax()
-        left, right = group[left], group[right]
-    while len(left):  # merge groups along the ties that still cross between two of them
-        np.minimum.at(group, np.maximum(left, right), np.minimum(left, right))
-        while (group != group[group]).any():
-            group = group[group]
-        left, right = group[left], group[right]
-        crossing = left != right
-        left, right = left[crossing], right[crossing]
-    of_student = np.where(hub < 0, -1, group[hub])
-    labels, sizes = np.unique(of_student[hub >= 0], return_counts=True)
+        anchors = np.flatnonzero(anchored).astype(np.int32)
+        left, right = np.append(left, anchors), np.append(right, np.roll(anchors, 1))
+    size = len(responses.question_ids)
+    ties = sparse.coo_array((np.ones(len(left), bool), (left, right)), (size, size))
+    _, of_question = connected_components(ties, directed=False)
+    return np.where(hub < 0, -1, of_question[hub]), of_question
+
+
+def warn_if_unlinked(responses: Responses, anchored: np.ndarray | None = None) -> None:
+    """Warn if the students fall into groups that have no question in common."""
+    of_student, of_question = linked_sets(responses, anchored)
+    labels, sizes = np.unique(of_student[of_student >= 0], return_counts=True)
     if len(labels) > 1:
         named = [
             f"students {some(responses.student_ids[of_student == label], 3)} "
-            f"with questions {some(responses.question_ids[group == label], 3)}"
+            f"with questions {some(responses.question_ids[of_question == label], 3)}"
             for label in labels[np.argsort(-sizes, kind="stable")[:3]]
         ]
         warn(

@@ -4,6 +4,7 @@ from irtlib.em.ability_fit import LogisticFit
 from irtlib.em.ability_models import Graded, Rasch, ThreePL, TwoPL
 from irtlib.em.diagnostic_fit import DiagnosticFit
 from irtlib.em.diagnostic_models import DINA, DINO, GDINA
+from irtlib.em.population_finder import find_population
 
 __all__ = [
     "DINA",
@@ -15,4 +16,5 @@ __all__ = [
     "Rasch",
     "ThreePL",
     "TwoPL",
+    "find_population",
 ]

@@ -1,21 +1,26 @@
 """What the models of one ability return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from irtlib.banks.item_bank import ItemBank
+from irtlib.core.errors import some
 from irtlib.core.parallel import map_parts, slices
+from irtlib.core.responses import Responses
 from irtlib.em.model import EMFit
+from irtlib.em.sequential import add_to_abilities, follow_ability
 from irtlib.information import mean_sigmoid
+from irtlib.populations.population_fit import PopulationFit
+from irtlib.populations.scores import score_in
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class LogisticFit(EMFit):
-    """A fitted model of one ability. It is a :class:`~irtlib.Fit`.
+class LogisticFit(EMFit, PopulationFit):
+    """A fitted model of one ability: a :class:`~irtlib.populations.population_fit.PopulationFit`.
 
     Attributes
     ----------
@@ -33,6 +38,8 @@ class LogisticFit(EMFit):
         The learned centre and spread of a, of the intercept :math:`d = -ab` and of logit c.
     covariance : array [item, 2, 2]
         Of each item's a and d.
+    drifted : list of str
+        The anchors that disagreed with the others, and were fitted anew.
 
     Examples
     --------
@@ -50,6 +57,18 @@ class LogisticFit(EMFit):
 
     item_prior: pd.DataFrame | None
     covariance: np.ndarray
+    drifted: list[str] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[str]:
+        """What the fit found about the students and the anchors, in plain sentences."""
+        if not self.drifted:
+            return self.population.findings
+        return [
+            *self.population.findings,
+            f"The anchors {some(self.drifted, 20)} no longer work as they did. They were fitted "
+            "anew, and the other anchors set the scale.",
+        ]
 
     @cached_property
     def bank(self) -> ItemBank:
@@ -57,8 +76,19 @@ class LogisticFit(EMFit):
         return ItemBank(self.items)
 
     def score(self, responses: Any, method: str = "eap") -> pd.DataFrame:
-        """Like ``students``, for new responses. See :meth:`irtlib.ItemBank.score`."""
-        return self.bank.score(responses, method)
+        """Like ``students``, for new responses. See :meth:`irtlib.ItemBank.score`.
+
+        Unlike the bank, it uses the prior that each student's questions imply, and counts the
+        error of any link in ``se``.
+        """
+        return score_in(self.population, self.bank, responses, method)
+
+    def _follow(self, log: Responses) -> np.ndarray:
+        return follow_ability(self, log)
+
+    def _add(self, log: Responses) -> Self:
+        students = add_to_abilities(self.students, self.bank, log, self.score)
+        return replace(self, students=students, posteriors=None)
 
     def _predict(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:
         # Position -1 finds what is appended: the prior student, and an item like those fitted.

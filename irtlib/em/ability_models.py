@@ -20,6 +20,8 @@ class Rasch(AbilityModel):
     ----------
     prior, accelerate, max_iterations, tolerance
         See :class:`~irtlib.em.model.EMModel`.
+    population
+        See :class:`~irtlib.em.calibration.AbilityModel`.
 
     Examples
     --------
@@ -48,6 +50,8 @@ class TwoPL(AbilityModel):
     ----------
     prior, accelerate, max_iterations, tolerance
         See :class:`~irtlib.em.model.EMModel`.
+    population
+        See :class:`~irtlib.em.calibration.AbilityModel`.
 
     Examples
     --------
@@ -81,6 +85,8 @@ class ThreePL(AbilityModel):
     ----------
     prior, accelerate, max_iterations, tolerance
         See :class:`~irtlib.em.model.EMModel`.
+    population
+        See :class:`~irtlib.em.calibration.AbilityModel`.
 
     Examples
     --------
@@ -111,13 +117,15 @@ class Graded(AbilityModel):
     ----------
     prior, accelerate, max_iterations, tolerance
         See :class:`~irtlib.em.model.EMModel`.
+    population
+        See :class:`~irtlib.em.calibration.AbilityModel`.
 
     Examples
     --------
     >>> import irtlib
     >>> fit = irtlib.Graded().fit(irtlib.datasets.load("timss11_two_countries"))
     >>> fit.items.loc["M032761", ["b1", "b2"]].astype(float).round(1).tolist()
-    [0.2, 0.6]
+    [0.1, 0.6]
     """
 
     fitted = ("a", "d")

@@ -7,7 +7,7 @@ import numpy as np
 
 from irtlib.banks.bank import TABLE_BLOCK, tabulate
 from irtlib.banks.scoring import Normal, ability_grid
-from irtlib.core.answers import Answers
+from irtlib.core.answers import Answers, Block
 from irtlib.core.parallel import map_parts, slices
 from irtlib.core.progress import progress_bar
 from irtlib.em import loop
@@ -15,6 +15,7 @@ from irtlib.em.item_prior import ItemPrior
 from irtlib.em.link import link_prior, link_step
 from irtlib.em.newton import Improved, newton_step
 from irtlib.em.parameters import Parameters
+from irtlib.populations.priors import Priors
 
 
 @dataclass
@@ -25,17 +26,18 @@ class AbilityProblem:
     parameters: Parameters
     prior: ItemPrior | None
     plain: bool  # exact M-steps and no rescaling, as in the textbook
+    priors: Priors | None = None  # in place of N(0, 1), where the students are not one population
 
-    def e_step(self, x: np.ndarray, worth: Callable | None = None) -> loop.Expected:
-        log_prior = Normal().log_weights(self.nodes)
-        return loop.e_step(self.answers, self.log_table(x), log_prior, self.strides, worth)
+    def e_step(self, x: np.ndarray, note: Callable | None = None) -> loop.Expected:
+        table = self.log_table(x)
+        return loop.e_step(self.answers, table, self.log_weights, self.strides, note)
 
     def m_step(self, x: np.ndarray, expected: loop.Expected) -> np.ndarray:
-        better, found = self._improve(x, expected)  # one Newton step gains nearly as much as many
+        better, found = self.improve(x, expected)  # one Newton step gains nearly as much as many
         if not self.plain:
             return self.parameters.rescaled(better, *self._expansion(x, found.gradient))
         for _ in range(50):
-            x, better = better, self._improve(better, expected)[0]
+            x, better = better, self.improve(better, expected)[0]
             if np.abs(better - x).max() < 1e-10:
                 break
         return better
@@ -46,6 +48,13 @@ class AbilityProblem:
         rows, link = self.parameters.unpack(x)
         on_items = self.prior.log_density(rows, self.parameters.kind)[self.parameters.free].sum()
         return on_items + link_prior(link)[0] @ self.parameters.linked
+
+    def log_weights(self, block: Block) -> np.ndarray:
+        """The log prior of a block's students, on its nodes."""
+        nodes = self.nodes[:: block.stride]
+        if self.priors is None:
+            return Normal().log_weights(nodes)
+        return self.priors.log_weights(nodes, block.students)
 
     def log_table(self, x: np.ndarray) -> np.ndarray:
         rows = self.parameters.unpack(x)[0]
@@ -69,19 +78,23 @@ class AbilityProblem:
         for _ in progress_bar(iter(range(40)), "Warming up"):
             self.lay_grid(x)
             expected = self.e_step(x)
-            better, found = self._improve(x, expected)
+            better, found = self.improve(x, expected)
             mean, square = (
                 expected.students @ self.nodes[:, None] ** [1, 2] / expected.students.sum()
             )
             better = self.parameters.rescaled(better, mean, np.sqrt(max(square - mean**2, 0.01)))
-            change = np.sqrt(np.sum((better - x) ** 2) / (3 * self.answers.n_items)) / 2
-            x = better
-            if (old := self.prior) is not None:
-                self.prior = self._learn(old, self.parameters.unpack(x)[0], found)
-                change = max(change, np.abs(np.subtract(self.prior, old) / old.spread).max())
+            change, x = self.learn(x, better, found), better
             if change < 0.02:
                 break
         return x
+
+    def learn(self, x: np.ndarray, better: np.ndarray, found: Improved) -> float:
+        """Learn the prior from a round's items, and say how far that round moved either."""
+        change = np.sqrt(np.sum((better - x) ** 2) / (3 * self.answers.n_items)) / 2
+        if (old := self.prior) is None:
+            return change
+        self.prior = self._better_prior(old, self.parameters.unpack(better)[0], found)
+        return max(change, np.abs(np.subtract(self.prior, old) / old.spread).max())
 
     def _grid(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
         """The nodes, each block's stride, and whether the nodes resolve every posterior."""
@@ -94,10 +107,13 @@ class AbilityProblem:
         finest = (
             0.05 if self.prior is None else np.clip(1.5 / self.answers.n.max() ** 0.5, 0.05, 0.2)
         )
+        if self.priors is not None:
+            information = information + max(self.priors.sds.min() ** -2 - 1, 0)
+            reach = max(reach, (np.abs(self.priors.means) + 3.5 * self.priors.sds).max())
         nodes, strides = ability_grid(Normal(), information, width, (reach, reach), finest)
         return nodes, strides, finest**2 * (1 + information.max()) < width**2
 
-    def _improve(self, x: np.ndarray, expected: loop.Expected) -> tuple[np.ndarray, Improved]:
+    def improve(self, x: np.ndarray, expected: loop.Expected) -> tuple[np.ndarray, Improved]:
         """A Newton step for every item, and then one for the link."""
         parameters, nodes, counts = self.parameters, self.nodes, expected.counts
         rows, link = parameters.unpack(x)
@@ -121,20 +137,25 @@ class AbilityProblem:
         """
         if not self.resolved:  # each student sits on one node, and the gradient says little
             return 0, 1
+        pull, curvature = self.scale_pull(x, gradient)
+        information = np.count_nonzero(self.answers.per_student) * np.array([1, 2]) + curvature
+        shift, stretch = (pull / information).clip(-0.5, 0.5)
+        return shift, 1 + stretch
+
+    def scale_pull(self, x: np.ndarray, gradient: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The objective's gradient along a shift and a stretch, and the prior's curvature."""
         parameters = self.parameters
         rows, link = parameters.unpack(x)
         moves = parameters.scale_moves(rows).reshape(2, -1)
         pull = moves @ gradient.ravel()
-        information = np.count_nonzero(self.answers.per_student) * np.array([1.0, 2.0])
-        if self.prior is not None:
-            precision = self.prior.precision(rows, parameters.kind) * parameters.free
-            _, link_gradient, link_precision = link_prior(link) * parameters.linked
-            pull += link[1] * link_gradient
-            information += moves**2 @ precision.ravel() + link[1] ** 2 * link_precision
-        shift, stretch = (pull / information).clip(-0.5, 0.5)
-        return shift, 1 + stretch
+        if self.prior is None:
+            return pull, np.zeros(2)
+        precision = self.prior.precision(rows, parameters.kind) * parameters.free
+        _, link_gradient, link_precision = link_prior(link) * parameters.linked
+        curvature = moves**2 @ precision.ravel() + link[1] ** 2 * link_precision
+        return pull + link[1] * link_gradient, curvature
 
-    def _learn(self, prior: ItemPrior, rows: np.ndarray, found: Improved) -> ItemPrior:
+    def _better_prior(self, prior: ItemPrior, rows: np.ndarray, found: Improved) -> ItemPrior:
         """A better prior, from the items and the share of each that its answers fix."""
         parameters, lengths = self.parameters, self.answers.per_student
         moves = parameters.scale_moves(rows)

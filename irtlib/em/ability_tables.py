@@ -7,43 +7,66 @@ import pandas as pd
 
 from irtlib.banks.items import Items, point_columns, step_columns
 from irtlib.banks.scoring import posterior_summary
-from irtlib.core.responses import Responses
 from irtlib.em.ability_flags import ability_flags
 from irtlib.em.ability_steps import AbilityProblem
 from irtlib.em.item_prior import ItemPrior
-from irtlib.em.loop import Step
 from irtlib.em.parameters import Parameters
+from irtlib.em.population_search import Found, Search
+from irtlib.em.population_steps import PopulationProblem
+from irtlib.em.population_tables import FittedPopulation
 from irtlib.em.score_levels import padded
 from irtlib.em.standard_errors import item_covariance
+from irtlib.populations.population import Population
 
 # Made once: on a short test, even making an Index shows in the time of a fit.
 PARAMETERS, PRIOR_COLUMNS = pd.Index(["a", "d", "logit_c"]), pd.Index(ItemPrior._fields)
 
 
-def fit_tables(problem: AbilityProblem, last: Step, responses: Responses) -> dict[str, Any]:
+def fit_tables(search: Search, found: Found) -> dict[str, Any]:
     """The fields of a LogisticFit, on the scale of the known items if there are any."""
-    answers, parameters, counts = problem.answers, problem.parameters, last.expected.counts
-    abilities = parameters.abilities(parameters.unpack(last.x)[1])
-    rows, covariance = _on_reported_scale(
-        parameters, last.x, item_covariance(problem, last.x, counts)
-    )
-    columns, items = _item_columns(parameters, rows, covariance)
-    theta, se, log_marginal = posterior_summary(answers, items, abilities)
-    students = {"theta": theta, "se": se, "n": answers.per_student}
+    responses, parameters, answers = search.responses, search.items.parameters, search.items.answers
+    if parameters.anchors.found.any():  # to get the error of the link
+        found = search.as_regression(found)
+    if isinstance(found.problem, PopulationProblem):
+        fitted = FittedPopulation(found)
+        problem, x, counts = found.problem.items, fitted.own, fitted.expected.counts
+        population = fitted.for_scoring(responses.question_ids)
+    else:
+        problem, x, counts = found.problem, found.run.last.x, found.run.last.expected.counts
+        fitted = None
+        population = Population(found.verdict, parameters.abilities(parameters.unpack(x)[1]))
+    abilities, covariance = population.scale, item_covariance(problem, x, counts)
+    if fitted is not None:
+        covariance[:, :-2, :-2] += fitted.item_covariance()
+    rows, covariance = _on_reported_scale(parameters, x, covariance)
+    columns, items = _item_columns(parameters, rows + problem.parameters.offsets, covariance)
+
+    own = None if population.is_one_normal else population.of(responses)
+    theta, se, log_marginal = posterior_summary(answers, items, abilities, own)
     reliability = 1 - np.average(se**2, weights=answers.per_student) / abilities.sd**2
-    columns |= {"n": answers.n, "flag": ability_flags(problem, last.x, counts, reliability)}
+    se = np.sqrt(se**2 + population.link_variance(responses, theta))
+    students = {"theta": theta, "se": se, "n": answers.per_student}
+    columns |= {"n": answers.n, "flag": ability_flags(problem, x, counts, reliability)}
     if parameters.linked.any():
         columns |= {"prior_mean": abilities.mean, "prior_sd": abilities.sd}
     if responses.out_of is not None or len(parameters.points) > 2:
         columns |= point_columns(parameters.points, parameters.family)
-    return {
+    n_parameters = parameters.free.sum() + parameters.linked.sum()
+    tables = {
         "items": pd.DataFrame(columns, index=responses.question_ids, copy=False),
         "students": pd.DataFrame(students, index=responses.student_ids, copy=False),
-        "log_likelihood": float(log_marginal.sum()),
-        "n_parameters": int(parameters.free.sum() + parameters.linked.sum()),
-        "item_prior": _prior_table(problem, last.x),
+        "n_parameters": int(n_parameters + (fitted.n_parameters if fitted else 0)),
+        "item_prior": _prior_table(problem, x),
         "covariance": covariance[:, :2, :2],
+        "population": population,
     }
+    if fitted is not None and search.group is not None:
+        mean, sd, log_marginal = posterior_summary(answers, items, abilities, fitted.priors)
+        tables |= {
+            "groups": fitted.groups(search.group, search.group_names),
+            "posteriors": np.array([mean, sd]),
+        }
+    return tables | {"log_likelihood": float(log_marginal.sum())}
 
 
 def _on_reported_scale(

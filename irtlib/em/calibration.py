@@ -1,7 +1,7 @@
 """From responses to a fit, for every model of one ability."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +10,9 @@ from irtlib.banks.bank import scores_of
 from irtlib.banks.curves import Curve, Guessing
 from irtlib.banks.item_bank import ItemBank
 from irtlib.core.answers import Answers
-from irtlib.em import loop
+from irtlib.core.errors import DataError, some
+from irtlib.core.responses import Responses
+from irtlib.em import drift, loop
 from irtlib.em.ability_fit import LogisticFit
 from irtlib.em.ability_steps import AbilityProblem
 from irtlib.em.ability_tables import fit_tables
@@ -18,18 +20,47 @@ from irtlib.em.item_prior import ItemPrior
 from irtlib.em.known_items import KnownItems, look_up, require_a_scale
 from irtlib.em.model import EMModel
 from irtlib.em.parameters import Parameters
+from irtlib.em.population_search import Search
+from irtlib.em.population_steps import PopulationProblem
 from irtlib.em.score_levels import score_levels
+from irtlib.populations.groups import numbered_groups
 
+POPULATIONS = ("auto", "normal", "assigned", "single")
 RUNAWAY_SLOPE = 30  # without a prior, a slope this steep is on its way to infinity
 
 
+@dataclass(kw_only=True)
 class AbilityModel(EMModel):
+    """The settings of the models of one ability, besides those of :class:`EMModel`.
+
+    Parameters
+    ----------
+    population : {"auto", "normal", "assigned", "single"}
+        By default the prior of ability follows who was given which questions, and leaves the
+        normal shape, where the answers clearly show either. "normal" keeps the shape. "assigned"
+        follows the questions without that evidence, and "single" is one normal prior for all.
+    """
+
+    population: str = "auto"
+
     curve: ClassVar[Callable[..., Curve]]
     fitted: ClassVar[tuple[str, ...]]  # which of a, d and c each question has of its own
     family: ClassVar[str] = "partial_credit"  # the name of its curve for points, in a bank's table
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.population not in POPULATIONS:
+            raise DataError(
+                f"population must be one of {some(POPULATIONS)}, not {self.population!r}."
+            )
+
     def fit(
-        self, responses: Any, seed: int = 0, anchors: Any = None, start: Any = None
+        self,
+        responses: Any,
+        seed: int = 0,
+        anchors: Any = None,
+        start: Any = None,
+        free_drifted: bool = True,
     ) -> LogisticFit:
         """Estimate the items, and then each student's ability.
 
@@ -43,6 +74,9 @@ class AbilityModel(EMModel):
             Items to hold fixed. They set the scale, and the students' mean and SD are fitted.
         start : ItemBank, DataFrame or path, optional
             Starting values, in place of those from the proportions right.
+        free_drifted : bool
+            Anchors that clearly disagree with the others are fitted anew, and named in
+            ``fit.drifted``. False holds every anchor fixed, and so does ``prior=None``.
 
         Returns
         -------
@@ -63,6 +97,21 @@ class AbilityModel(EMModel):
         """
         anchors, start = _as_bank(anchors), _as_bank(start)
         responses = self._read(anchors.read(responses) if _has_points(anchors) else responses)
+        search = self._search(responses, anchors)
+        fit, anchored = self._calibrate(search, start), search.items.parameters.anchors.found
+        if anchors is None or self.prior is None:
+            return fit
+        test = drift.compare_anchors(fit, responses, anchored)
+        moved = drift.drifted(test, responses.question_ids[anchored])
+        if free_drifted and len(moved):
+            sound = fit.bank.items[anchored].drop(moved)
+            search = self._search(responses, ItemBank(sound))
+            fit = drift.named(self._calibrate(search, start), moved)
+            test = drift.compare_anchors(fit, responses, search.items.parameters.anchors.found)
+        return drift.with_scatter(fit, responses, test)
+
+    def _search(self, responses: Responses, anchors: ItemBank | None) -> Search:
+        """Number the scores and the groups, and lay out the parameters."""
         known = look_up(anchors, responses, self.family)
         points = score_levels(responses, known, only_earned=self.prior is None)
         scored = responses
@@ -73,11 +122,18 @@ class AbilityModel(EMModel):
         if anchors is not None:
             require_a_scale(known, answers, responses.question_ids)
         self._check(responses, answers, known.found)
-
         problem = self._problem(answers, points, known)
-        x = problem.parameters.start(answers, look_up(start, responses, self.family))
-        run = self._climb(problem, x)
-        return LogisticFit(**fit_tables(problem, run.last, responses), **self._outcome(run))
+        return Search(problem, responses, scored, *numbered_groups(responses), self._climb)
+
+    def _calibrate(self, search: Search, start: ItemBank | None) -> LogisticFit:
+        parameters, given = search.items.parameters, look_up(start, search.responses, self.family)
+        found = search.run(parameters.start(search.items.answers, given), self.population)
+        slopes = found.run.last.x[: parameters.free.size][:: parameters.free.shape[1]]
+        runaway = (
+            self.prior is None and (np.abs(slopes[parameters.free[:, 0]]) > RUNAWAY_SLOPE).any()
+        )
+        run = found.run._replace(converged=False) if runaway else found.run
+        return LogisticFit(**fit_tables(search, found), **self._outcome(run))
 
     def _problem(self, answers: Answers, points: np.ndarray, known: KnownItems) -> AbilityProblem:
         curve = type(self).curve
@@ -90,20 +146,23 @@ class AbilityModel(EMModel):
         prior = None if self.prior is None else ItemPrior()
         return AbilityProblem(answers, parameters, prior, plain=not self.accelerate)
 
-    def _climb(self, problem: AbilityProblem, x: np.ndarray) -> loop.Run:
+    def _climb(
+        self,
+        problem: AbilityProblem | PopulationProblem,
+        x: np.ndarray,
+        rounds: int = 0,
+        tolerance: float = 0,
+    ) -> loop.Run:
         """Run EM, and go on from a finer grid whenever the slopes have outgrown it."""
         if self.accelerate or self.prior is not None:
             x = problem.warm_up(x)
-        rounds = self.max_iterations
+        rounds = rounds or self.max_iterations
         while True:
             problem.lay_grid(x)
-            run = self._run(problem, x, rounds)
+            run = self._run(problem, x, rounds, tolerance)
             x, rounds = run.last.x, rounds - len(run.history)
             if rounds < 1 or not problem.outgrew_grid(x):
-                break
-        slopes = problem.parameters.unpack(x)[0][:, 0][problem.parameters.free[:, 0]]
-        runaway = self.prior is None and (np.abs(slopes) > RUNAWAY_SLOPE).any()
-        return run._replace(converged=False) if runaway else run
+                return run
 
 
 def _as_bank(given: Any) -> ItemBank | None:

@@ -1,7 +1,7 @@
 """The one EM loop, and the E-step that all models share. See "The EM algorithm"."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,6 +18,7 @@ class Expected(NamedTuple):
     log_likelihood: float
     counts: np.ndarray  # expected answers [score, item, state]
     students: np.ndarray  # expected students [state]
+    moments: Any = None  # what the M-step of a population needs, if there is one
 
 
 class Problem(Protocol):
@@ -71,26 +72,30 @@ def run(step: Callable[[np.ndarray], Step], x: np.ndarray, rounds: int, toleranc
 def e_step(
     answers: Answers,
     log_table: np.ndarray,
-    log_prior: np.ndarray,
+    log_prior: np.ndarray | Callable[[Block], np.ndarray],
     strides: np.ndarray | None = None,
-    worth: Callable[[np.ndarray, int], np.ndarray] | None = None,
+    note: Callable[[Block, np.ndarray], None] | None = None,
 ) -> Expected:
     """Share each student out over the states by their posterior, and count answers per state.
 
-    Each student counts once, or else worth(posterior, stride) times.
+    The log prior is [state], or a function that gives it for a block, as [student, state]. `note`
+    is shown each block's posteriors, and may weight them in place before they are counted.
     """
 
     def share_out(block: Block, log_joint: np.ndarray) -> tuple[int, float, np.ndarray, np.ndarray]:
-        log_joint += log_prior[:: block.stride] + np.log(block.stride)
+        if callable(log_prior):
+            log_joint += log_prior(block)
+        else:
+            log_joint += log_prior[:: block.stride] + np.log(block.stride)
         posterior, log_marginal = normalize(log_joint)
-        if worth is not None:
-            posterior *= worth(posterior, block.stride)[:, None]
+        if note is not None:
+            note(block, posterior)
         took_part = (answers.per_student[block.students] > 0).astype(posterior.dtype)
         counts = block.matrix.T @ posterior
         return block.stride, took_part @ log_marginal, counts, took_part @ posterior
 
-    log_likelihood, students = 0.0, np.zeros(len(log_prior))
-    counts = np.zeros((answers.blocks[0].matrix.shape[1], len(log_prior)))
+    log_likelihood, students = 0.0, np.zeros(log_table.shape[-1])
+    counts = np.zeros((answers.blocks[0].matrix.shape[1], log_table.shape[-1]))
     for stride, log_marginal, answered, present in answers.map(share_out, log_table, strides):
         log_likelihood += float(log_marginal)
         counts[:, ::stride] += answered

@@ -94,9 +94,12 @@ class EMModel:
         if 2 * answers.per_student[answers.per_student > 0].min() <= answers.n_items:
             warn_if_unlinked(responses, anchored)  # else any two students share a question
 
-    def _run(self, problem: loop.Problem, x: np.ndarray, rounds: int) -> loop.Run:
+    def _run(
+        self, problem: loop.Problem, x: np.ndarray, rounds: int, tolerance: float = 0
+    ) -> loop.Run:
         step = partial(loop.em_step, problem)
-        return loop.run(Accelerated(step) if self.accelerate else step, x, rounds, self.tolerance)
+        tolerance = max(tolerance, self.tolerance)
+        return loop.run(Accelerated(step) if self.accelerate else step, x, rounds, tolerance)
 
     def _outcome(self, run: loop.Run) -> dict[str, Any]:
         """The fields of a fit that say how the run went."""

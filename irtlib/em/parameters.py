@@ -51,6 +51,9 @@ class Parameters:
         self.free = self.exists & ~anchors.found[:, None]
         self.fits_slopes = "a" in fitted
         self.free[:, 0] &= self.fits_slopes
+        # Questions for abler students are harder. Where the design shows that, a row holds only
+        # what is left of each intercept after this offset, so that one prior suits all rows.
+        self.offsets = np.zeros(self.free.shape)
         self._tie_to_link()
 
     def _tie_to_link(self) -> None:
@@ -81,7 +84,8 @@ class Parameters:
         c = np.zeros(len(rows))
         if self.guessing:
             c = np.where(rows[:, -1] > NO_GUESSING, expit(rows[:, -1]), 0)
-        return Items(rows[:, 0] * self.sizes[:, which], rows[:, self.steps].T, c, self.family)
+        intercepts = (rows + self.offsets[which])[:, self.steps].T
+        return Items(rows[:, 0] * self.sizes[:, which], intercepts, c, self.family)
 
     def curve(self, rows: np.ndarray, nodes: np.ndarray, which: Any = slice(None)) -> Curve:
         """The model's curves, [score, item, node]."""
@@ -133,7 +137,7 @@ class Parameters:
             rows[guessed, -1] = USUAL_CENTRE[G]
         exists = self.sizes > 0
         rows[:, self.steps].T[exists] = np.log(above[exists] / below[exists])
-        return rows
+        return rows - self.offsets
 
     def _empty_rows(self) -> np.ndarray:
         return np.tile(np.array([0, NEVER, NO_GUESSING])[self.kind], (len(self.free), 1))

@@ -10,7 +10,7 @@ from itertools import islice
 
 import numpy as np
 
-from irtlib.banks.scoring import Normal, normalize
+from irtlib.banks.scoring import normalize
 from irtlib.core.answers import Block
 from irtlib.core.parallel import map_parts
 from irtlib.em.ability_steps import AbilityProblem
@@ -107,7 +107,7 @@ def _missing(
 
     def in_block(block: Block, log_joint: np.ndarray) -> np.ndarray:
         nodes = problem.nodes[:: block.stride]
-        posterior, _ = normalize(log_joint + Normal().log_weights(nodes))
+        posterior, _ = normalize(log_joint + problem.log_weights(block))
         matrix = block.matrix if isinstance(block.matrix, np.ndarray) else block.matrix.toarray()
         given = answers.unfold(matrix.T)[:, item]  # [score, parameter, student]
         by_score = gradients[..., :: block.stride].swapaxes(0, 1)
@@ -167,10 +167,11 @@ def _item_by_item(problem: AbilityProblem, x: np.ndarray, counts: np.ndarray) ->
     rows, link = parameters.unpack(x)
     width = rows.shape[1]
 
-    def posterior_variance(posterior: np.ndarray, stride: int) -> np.ndarray:
-        return posterior @ nodes[::stride] ** 2 - (posterior @ nodes[::stride]) ** 2
+    def by_variance(block: Block, posterior: np.ndarray) -> None:
+        at = nodes[:: block.stride]
+        posterior *= (posterior @ at**2 - (posterior @ at) ** 2)[:, None]
 
-    blurred = problem.e_step(x, worth=posterior_variance).counts
+    blurred = problem.e_step(x, note=by_variance).counts
 
     def own_information(j: slice) -> np.ndarray:
         # Var f(theta) is about f'(theta)^2 Var theta, for a smooth f.

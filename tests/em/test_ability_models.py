@@ -151,7 +151,9 @@ def test_anchors_set_the_scale(simulate, tmp_path, model, prior):
     assert fit.items[["a", "b"]][:5].equals(items[["a", "b"]][:5])
     assert (np.abs(fit.items.b - items.b) <= 3 * fit.items.b_se).all()
     fit.items.to_csv(tmp_path / "items.csv")
-    assert_allclose(irtlib.ItemBank(tmp_path / "items.csv").score(wide), fit.students)
+    from_table = irtlib.ItemBank(tmp_path / "items.csv").score(wide)
+    assert_allclose(from_table.theta, fit.students.theta)
+    assert_allclose(from_table.se, fit.students.se, rtol=0.01)  # less the error of the link
 
 
 def test_anchors_must_be_answered(simulate):

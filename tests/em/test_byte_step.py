@@ -16,7 +16,8 @@ def test_it_equals_the_shared_e_step(questions):
     p[0] = 1e-12
     tables = np.log([1 - p, p]), np.log(rng.dirichlet(np.ones(7)))
     assert ByteStep.suits(answers, 7)
-    for ours, shared in zip(ByteStep(answers)(*tables), loop.e_step(answers, *tables), strict=True):
+    both = ByteStep(answers)(*tables)[:3], loop.e_step(answers, *tables)[:3]
+    for ours, shared in zip(*both, strict=True):
         assert_allclose(ours, shared, rtol=1e-9, atol=1e-9)
 
 

@@ -1,0 +1,1 @@
+"""Students who are not one population. See "Populations, linking and fairness"."""

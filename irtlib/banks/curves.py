@@ -12,6 +12,7 @@ import numpy as np
 from irtlib.information import log_probabilities
 
 NEVER = -1e4  # the logit of a step that a question lacks: finite, so that 0 x log P is 0
+UNDERFLOW = 1e-300  # the logarithm of a smaller P must come from its logit
 
 
 class Curve(Protocol):
@@ -44,6 +45,8 @@ class Sigmoid:
 
     @property
     def log_p(self) -> np.ndarray:
+        if self.p.min(initial=1) > UNDERFLOW:
+            return np.log(self.p)
         return np.stack(log_probabilities(self.z)[::-1])
 
     def by_logit(self) -> np.ndarray:
@@ -140,6 +143,8 @@ class Guessing:
 
     @property
     def log_p(self) -> np.ndarray:
+        if self.p.min(initial=1) > UNDERFLOW:
+            return np.log(self.p)
         log_p = self.known.log_p + np.log1p(-self.c)
         np.log(self.p[1], out=log_p[1], where=self.c > 0)
         return log_p

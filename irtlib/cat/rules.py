@@ -55,10 +55,10 @@ def kl(bank: ItemBank, state: State) -> np.ndarray:
     )
     width, log_p0, log_odds = memory.around(state.theta, delta)
     minus_entropy, p = memory.at(state.theta)
-    index = width * minus_entropy  # then in place: at this size a new array costs as much as a log
-    index -= log_p0
-    index -= np.einsum("snj,snj->nj", p, log_odds)
-    return index
+    integral = np.einsum("snj,snj->nj", p, log_odds)  # of sum_s P_s(estimate) log P_s(theta)
+    integral += log_p0
+    minus_entropy *= width  # in place: at this size a new array costs as much as a log
+    return np.subtract(minus_entropy, integral, out=integral)
 
 
 def a_stratified(bank: ItemBank, state: State) -> np.ndarray:
@@ -117,8 +117,9 @@ def _weighted_kl(w: np.ndarray, state: State) -> np.ndarray:
     """sum_k w_k KL(P(estimate) || P(state k)), which is cross-entropy minus entropy."""
     memory = state.estimator.memory
     minus_entropy, p = memory.at(state.profile if state.theta is None else state.theta)
-    mean_log_p = np.einsum("snj,snj->nj", p, w @ memory.terms.log_odds)
-    mean_log_p += w @ memory.terms.log_p0
+    mean_log_p = w @ memory.terms.log_p0
+    for p_s, log_odds in zip(p, w @ memory.terms.log_odds, strict=True):
+        mean_log_p += np.multiply(p_s, log_odds, out=log_odds)
     return np.subtract(minus_entropy, mean_log_p, out=mean_log_p)
 
 

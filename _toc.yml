@@ -41,6 +41,9 @@ parts:
     chapters:
       - file: notebooks/partial_credit
       - file: notebooks/several_abilities_at_once
+  - caption: Appendices
+    chapters:
+      - file: notebooks/faster_and_steadier_em
   - caption: Reference
     chapters:
       - file: notebooks/your_own_data

@@ -8,7 +8,7 @@ import nbformat
 import yaml
 
 # Pages outside the numbered parts whose results are B.1, B.2 and so on. On the rest they are 1, 2.
-LETTERS = {"book/background": "B"}
+LETTERS = {"notebooks/faster_and_steadier_em": "A", "book/background": "B"}
 # The Markdown pages that a reader keeps at hand. The edition has them as notebooks.
 COMPANIONS = {"book/background", "book/notation"}
 # Colab opens only what is in a repository. The publishing workflow pushes the edition here.

@@ -105,6 +105,9 @@ def fit(
     fitted = unfitted.fit(responses, seed=seed, **options)
 
     print(str(fitted).strip("<>") + ".")
+    for finding in getattr(fitted, "findings", []):
+        if not any(text.startswith(finding) for text in messages.warned):
+            print(messages.with_flags(finding))
     report = Report(fitted, responses)
     for concern, questions in report.by_concern().items():
         print(f"{concern}: {some(questions)}.")

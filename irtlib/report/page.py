@@ -14,7 +14,7 @@ from irtlib.banks.scoring import Z_90
 from irtlib.checks.classical import tally
 from irtlib.core import staging
 from irtlib.core.fit import Fit
-from irtlib.report import advice, questions, skills, students
+from irtlib.report import advice, groups, questions, skills, students
 from irtlib.report.questions import CONCERNS, MANY_ANSWERS, MILD, Review
 
 MOST_STUDENTS = 5_000
@@ -96,6 +96,7 @@ class Report(Review):
         """The page. `spell` puts a note's Python arguments in the reader's terms."""
         fit, data, table = self.fit, self.data, self.questions
         parameters = fit.items.columns.drop("a") if fit.model == "Rasch" else fit.items.columns
+        findings = getattr(fit, "findings", [])
         few_answers = table["n"].median() < MANY_ANSWERS
         misfit = (table["concern"] == "Off the curve").sum() > max(3, table["p_value"].count() / 5)
         return _template().render(
@@ -106,7 +107,11 @@ class Report(Review):
             data=data,
             marked=data.uncut or data,
             dims=getattr(fit, "dims", 1),
-            cautions=[spell(note) for note in notes if note not in data.notes],
+            cautions=[spell(note) for note in notes if not note.startswith((*data.notes, *findings))],
+            findings=[spell(finding) for finding in findings],
+            adaptive=self.adaptive,
+            groups=self.groups,
+            least_group=groups.LEAST_GROUP,
             notes=[spell(note) for note in data.notes],
             questions=table,
             question_rows=self.rows(students.question_labels(data.question_ids)),
@@ -119,7 +124,7 @@ class Report(Review):
             per_question=table["n"].median(),
             small=few_answers,
             misfit=misfit,
-            contest=advice.contest(fit, data, few_answers, misfit),
+            contest=None if self.adaptive else advice.contest(fit, data, few_answers, misfit),
             alpha=checks.alpha(data.uncut or data),
             structure=self._structure(),
             **self._students(),
@@ -159,7 +164,7 @@ class Report(Review):
     def _structure(self) -> Any:
         """The checks of dependent pairs and of further dimensions, if the data can bear them."""
         bank, data = self.bank, self.sample
-        if bank is None or getattr(self.fit, "dims", 1) > 1:
+        if bank is None or self.adaptive or getattr(self.fit, "dims", 1) > 1:
             return None
         if (self.questions["n"] >= MANY_ANSWERS).sum() < 4 or len(bank.prior) > MOST_PROFILES:
             return None

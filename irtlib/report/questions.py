@@ -15,6 +15,7 @@ from irtlib.core.fit import Fit
 from irtlib.core.flags import FEW_ANSWERS, IN_DOUBT
 from irtlib.core.responses import Responses
 from irtlib.reading import read_responses
+from irtlib.report import groups
 from irtlib.report.options import rivals
 from irtlib.report.svg import Chart
 
@@ -29,10 +30,14 @@ AMPLE_RECORD = 1_000  # answers by a student: more would place them no better on
 CONCERNS = {
     "Direction in doubt": "Many questions run against the others, and the answers cannot say which "
     "set is scored backwards. Check the key of both sets before you use any result.",
+    "Drifted anchor": "It no longer works as it did when the anchors were calibrated, as when a "
+    "question has leaked or been taught. It was estimated anew, and the others set the scale.",
     "Check the key": "Stronger students got it wrong more often than weaker ones, or the class all "
     "but agreed on another answer. The key may be wrong, or the wording may mislead.",
     "May repeat another": "It is far steeper than the rest, as when a question is entered twice or "
     "gives another away. It then counts for too much: leave one of the two out and fit again.",
+    "Differs by group": "Students of equal ability do worse on it in one group than in another. "
+    "Read it for anything that is not the subject but favours a group.",
     "Separates poorly": "Strong and weak students did about equally well, so the question adds "
     "little to the ranking. It may be ambiguous, guessable or about something else.",
     "Off the curve": "The answers depart from the model's curve by more than chance, and by five "
@@ -43,6 +48,8 @@ CONCERNS = {
     "or few met it. Its estimates come mostly from the other questions.",
 }
 MILD = ("Worth a look", "Uncertain")  # the others need attention
+# An adaptive test chose its later questions from the earlier answers, which biases the checks.
+BY_THE_FIT_ALONE = ("Direction in doubt", "Drifted anchor", "Uncertain")
 PLAIN_FLAGS = {"all right": "everyone got it right", "all wrong": "everyone got it wrong"}
 
 
@@ -80,6 +87,7 @@ class Review:
 
     def __init__(self, fit: Any, responses: Any) -> None:
         self.fit, self.bank = fit, _general_bank(fit)
+        self.adaptive = hasattr(fit, "population") and fit.population.design == "adaptive"
         has_points = self.bank is not None and self.bank.has_points
         self.data = data = fit.bank.read(responses) if has_points else read_responses(responses)
         for ids, known in ((data.question_ids, fit.items), (data.student_ids, fit.students)):
@@ -95,14 +103,52 @@ class Review:
         testable = table.index[table["n"] >= MANY_ANSWERS]
         self.tested = _enough_questions(self.sample, testable)
         self.comparison = None if self.bank is None else Comparison(self.bank, self.tested)
-        test = self.comparison.test() if self.comparison else pd.DataFrame()
+        self.groups = groups.compare(fit, data)
+        test = self.comparison.test() if self.comparison and not self.adaptive else pd.DataFrame()
         test = test.reindex(table.index, columns=["p_value", "rmsd"])
         options = rivals(data) if "choice" in data.extra else pd.DataFrame()
         options = options.reindex(table.index, columns=["choice", "likelier", "stronger"])
         table = table.assign(
             p_value=test["p_value"], rival=options["choice"], stronger=options["stronger"].eq(True)
         )
-        self.questions = _judged(table, test["rmsd"], options["likelier"].eq(True))
+        self.questions = self._judged(table, test["rmsd"], options["likelier"].eq(True))
+
+    def _judged(self, table: pd.DataFrame, rmsd: pd.Series, key_in_doubt: pd.Series) -> pd.DataFrame:
+        """The table with each question's concern, most urgent first.
+
+        This is the one place where the fit's flags and the checks become a verdict.
+        """
+        # In a small class the item prior pulls a miskeyed question's slope towards the others', so
+        # the verdicts rest on the item-rest correlation, which no prior touches. With many answers
+        # the fit must agree, since even a little routing gives sound questions negative values.
+        # Rarely right answers are the exception, since a 3PL can pass those off as guesses.
+        flat = table["flag"].str.contains("discriminating")
+        r = table["item_rest"].where(table["n"] >= FEW_ANSWERS)
+        usual = r.dropna().median()
+        r = r.where(flat | (table["n"] < MANY_ANSWERS) | (table["proportion"] < 0.3))
+        highest_r = r + Z_90 / np.sqrt(table["n"].clip(lower=2) - 1)
+        nobody = (table["proportion"] == 0) & (table["n"] >= FEW_ANSWERS)
+        dif = self.groups and self.groups.dif
+        applies = {
+            "Drifted anchor": table.index.isin(getattr(self.fit, "drifted", [])),
+            "Differs by group": table.index.isin([] if dif is None else dif.index[dif["flagged"]]),
+            "Direction in doubt": table["flag"].str.contains(IN_DOUBT),
+            "Check the key": (highest_r < 0) | (key_in_doubt & r.notna()) | nobody,
+            "May repeat another": table["flag"].str.contains("steep"),
+            "Separates poorly": (highest_r < min(0.15, usual / 2)) | (flat & (highest_r < 0.25)),
+            "Off the curve": (table["p_value"] * table["p_value"].count() < 0.05) & (rmsd >= 0.05),
+            "Worth a look": (r < 0) | (flat & r.notna()) | ((r < 0.25) & table["rival"].notna()),
+            "Uncertain": table["flag"] != "",
+        }
+        allowed = BY_THE_FIT_ALONE if self.adaptive else CONCERNS
+        conditions = [applies[name] & (name in allowed) for name in CONCERNS]
+        urgency = np.select(conditions, range(len(CONCERNS)), len(CONCERNS))
+        table = table.assign(
+            flag=table["flag"].replace(PLAIN_FLAGS, regex=True),
+            concern=pd.array([*CONCERNS, ""], "str").take(urgency),
+        )
+        within = highest_r.where(table["concern"] != "", 0).fillna(1)
+        return table.iloc[np.lexsort([within, urgency])]
 
     def by_concern(self) -> dict[str, pd.Index]:
         """The questions that have each concern, most urgent first."""
@@ -175,36 +221,3 @@ def _enough_questions(data: Responses, wanted: pd.Index) -> Responses:
     chosen = np.random.default_rng(0).random(len(data.question_ids)) < share
     chosen |= data.question_ids.isin(wanted)
     return data if chosen.all() else data.take(chosen[data.question])
-
-
-def _judged(table: pd.DataFrame, rmsd: pd.Series, key_in_doubt: pd.Series) -> pd.DataFrame:
-    """The table with each question's concern, most urgent first.
-
-    This is the one place where the fit's flags and the checks become a verdict.
-    """
-    # In a small class the item prior pulls a miskeyed question's slope up towards the others',
-    # so the verdicts rest on the item-rest correlation, which no prior touches. With many answers
-    # the fit must agree: in an adaptive test's log, sound questions have negative correlations.
-    # Rarely right answers are the exception, since a 3PL can pass those off as guesses.
-    flat = table["flag"].str.contains("discriminating")
-    r = table["item_rest"].where(table["n"] >= FEW_ANSWERS)
-    usual = r.dropna().median()
-    r = r.where(flat | (table["n"] < MANY_ANSWERS) | (table["proportion"] < 0.3))
-    highest_r = r + Z_90 / np.sqrt(table["n"].clip(lower=2) - 1)
-    nobody = (table["proportion"] == 0) & (table["n"] >= FEW_ANSWERS)
-    applies = {
-        "Direction in doubt": table["flag"].str.contains(IN_DOUBT),
-        "Check the key": (highest_r < 0) | (key_in_doubt & r.notna()) | nobody,
-        "May repeat another": table["flag"].str.contains("steep"),
-        "Separates poorly": (highest_r < min(0.15, usual / 2)) | (flat & (highest_r < 0.25)),
-        "Off the curve": (table["p_value"] * table["p_value"].count() < 0.05) & (rmsd >= 0.05),
-        "Worth a look": (r < 0) | (flat & r.notna()) | ((r < 0.25) & table["rival"].notna()),
-        "Uncertain": table["flag"] != "",
-    }
-    urgency = np.select([applies[name] for name in CONCERNS], range(len(CONCERNS)), len(CONCERNS))
-    table = table.assign(
-        flag=table["flag"].replace(PLAIN_FLAGS, regex=True),
-        concern=pd.array([*CONCERNS, ""], "str").take(urgency),
-    )
-    within = highest_r.where(table["concern"] != "", 0).fillna(1)
-    return table.iloc[np.lexsort([within, urgency])]

@@ -1,5 +1,6 @@
 """``irtlib predict`` and ``irtlib score``: a saved model, applied to another file."""
 
+import inspect
 from pathlib import Path
 from typing import Annotated
 
@@ -71,8 +72,10 @@ def score(
     scorer = inputs.saved_fit(model) if inputs.is_model(model) else inputs.bank(model, reading)
     options = {}
     if method != "eap":
-        scorer, options = getattr(scorer, "bank", scorer), {"method": method}
-        if not isinstance(scorer, irtlib.ItemBank):
-            raise DataError(f"--method {method} needs a model of one ability.")
+        bank, options = getattr(scorer, "bank", scorer), {"method": method}
+        if not isinstance(bank, irtlib.ItemBank):
+            raise DataError(f"--method {method} needs a model of one ability that does not change.")
+        if "method" not in inspect.signature(scorer.score).parameters:
+            scorer = bank
     responses = inputs.responses_to(scorer, file, reading)
     write(results.students(scorer.score(responses, **options), responses))

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from cyclopts import Parameter
+
 import irtlib
 from irtlib.cli import messages
 from irtlib.cli.flags import AS_USUAL, Count, Device, Reading, Seed, one_of
@@ -10,20 +12,23 @@ from irtlib.core.errors import DataError, some
 
 ABILITY = {"rasch": "Rasch", "2pl": "TwoPL", "3pl": "ThreePL", "graded": "Graded"}
 DIAGNOSTIC = {"dina": "DINA", "dino": "DINO", "gdina": "GDINA"}
-PYRO = {
+STATIC = {
     "bayesian-2pl": "BayesianTwoPL",
     "factorization": "Factorization",
     "hierarchical": "Hierarchical",
 }
+PYRO = STATIC | {"dynamic": "Dynamic"}
 MODELS = ABILITY | DIAGNOSTIC | PYRO
 GOES_WITH = {
     "q": [*DIAGNOSTIC],
-    "features": ["hierarchical"],
+    "features": ["hierarchical", "dynamic"],
     "join": ["hierarchical"],
     "dims": [*PYRO],
+    "population": [*ABILITY],
     "anchors": [*ABILITY, *DIAGNOSTIC],
+    "no-free-drifted": [*ABILITY],
     "prior none": [*ABILITY, *DIAGNOSTIC],
-    "prior fixed": [*PYRO],
+    "prior fixed": [*STATIC],
 }
 NEEDS = {**dict.fromkeys(DIAGNOSTIC, "q"), "hierarchical": "features"}
 
@@ -37,6 +42,8 @@ def fit(
     q: Path | None = None,
     features: Path | None = None,
     anchors: Path | None = None,
+    free_drifted: Annotated[bool, Parameter(negative="--no-free-drifted")] = True,
+    population: Literal["auto", "normal", "assigned", "single"] | None = None,
     prior: Literal["learned", "none", "fixed"] = "learned",
     max_iterations: Count | None = None,
     dims: Count | None = None,
@@ -65,13 +72,17 @@ def fit(
     q
         The Q-matrix, for dina, dino and gdina.
     features
-        Item features, for the hierarchical model.
+        Item features, for the hierarchical and dynamic models.
     anchors
         Items to hold fixed: a bank or a saved model.
+    free_drifted
+        Whether anchors that disagree with the others are fitted anew.
+    population
+        Overrules what the fit finds about the students: single is one normal distribution.
     prior
         On the items: none is plain maximum likelihood by EM, and fixed is N(0, 1) in Pyro.
     max_iterations
-        The most rounds of EM, or passes of a Pyro model.
+        The most rounds of EM, or steps of a Pyro model.
     dims
         The most dimensions of a Pyro model.
     join
@@ -80,28 +91,26 @@ def fit(
     from irtlib.cli import inputs, outputs, results
     from irtlib.report.page import Report
 
-    given = {"q": q, "features": features, "join": join, "dims": dims, "anchors": anchors}
-    _check_flags(model, {flag for flag, value in given.items() if value} | {f"prior {prior}"})
+    settings: dict[str, Any] = {"dims": dims, "join": join, "population": population}
+    given = {"q": q, "features": features, "anchors": anchors, f"prior {prior}": True}
+    _check_flags(model, settings | given | {"no-free-drifted": not free_drifted})
     destination = outputs.Destination(out, inputs=[file, q, features, anchors])
     destination.check("items.csv", "students.csv", inputs.MODEL_FILE, "report.html")
 
     tables = [inputs.question_table(path, reading) for path in (q, features) if path]
-    settings: dict[str, Any]
-    options: dict[str, Any]
-    if model in PYRO:
-        settings, options = (
-            {"dims": dims, "join": join, "max_steps": max_iterations},
-            {"device": device},
-        )
-    else:
-        settings = {"max_iterations": max_iterations}
-        options = {"anchors": anchors and inputs.anchors(anchors, model in DIAGNOSTIC, reading)}
-    unfitted = getattr(irtlib, MODELS[model])(
-        *tables,
-        prior=None if prior == "none" else prior,
-        **{setting: value for setting, value in settings.items() if value},
+    cap = "steps" if model == "dynamic" else "max_steps" if model in PYRO else "max_iterations"
+    settings = {name: value for name, value in (settings | {cap: max_iterations}).items() if value}
+    if prior != "learned":
+        settings["prior"] = None if prior == "none" else prior
+    unfitted = getattr(irtlib, MODELS[model])(*tables, **settings)
+    options: dict[str, Any] = {"device": device} if model in PYRO else {}
+    if anchors:
+        options["anchors"] = inputs.anchors(anchors, model in DIAGNOSTIC, reading)
+    if not free_drifted:
+        options["free_drifted"] = False
+    responses = inputs.responses(
+        file, inputs.every_attempt(reading) if model == "dynamic" else reading
     )
-    responses = inputs.responses(file, reading)
     fitted = unfitted.fit(responses, seed=seed, **options)
 
     print(str(fitted).strip("<>") + ".")
@@ -120,7 +129,8 @@ def fit(
         (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def _check_flags(model: str, given: set[str]) -> None:
+def _check_flags(model: str, flags: dict[str, Any]) -> None:
+    given = {flag for flag, value in flags.items() if value}
     for flag, models in GOES_WITH.items():
         if flag in given and model not in models:
             raise DataError(

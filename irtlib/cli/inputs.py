@@ -30,8 +30,14 @@ def responses(file: Path, reading: Reading) -> Responses:
     return read
 
 
+def every_attempt(reading: Reading) -> Reading:
+    return replace(reading, repeats=reading.repeats or "all")
+
+
 def responses_to(model: Any, file: Path, reading: Reading) -> Responses:
     """Responses to the questions of a fit or a bank: as points out of its maxima, if it has any."""
+    if getattr(model, "kind", "") == "dynamic":
+        return responses(file, every_attempt(reading))
     bank = getattr(model, "bank", model)
     if not getattr(bank, "has_points", False) or reading.pass_mark:
         return responses(file, reading)
@@ -49,7 +55,7 @@ def pairs(model: Any, file: Path, reading: Reading) -> pd.DataFrame:
             return pd.DataFrame(
                 {"student_id": students[student], "question_id": questions[question]}
             )
-    answers = responses_to(model, file, replace(reading, repeats=reading.repeats or "all"))
+    answers = responses_to(model, file, every_attempt(reading))
     return answers.to_frame()[["student_id", "question_id", "correct"]]
 
 
@@ -66,6 +72,13 @@ def saved_fit(path: Path) -> Any:
     return irtlib.load(model_file(path))
 
 
+def _saved_bank(path: Path) -> Any:
+    fit = saved_fit(path)
+    if not hasattr(type(fit), "bank"):
+        raise DataError(f"{path} holds a {fit.model} fit, which has no bank of items.")
+    return fit.bank
+
+
 def question_table(path: Path, reading: Reading) -> pd.DataFrame:
     """A table about the questions, whose ids may be in the column that --question names."""
     return read_table(path, reading.question or "question_id")
@@ -74,7 +87,7 @@ def question_table(path: Path, reading: Reading) -> pd.DataFrame:
 def anchors(path: Path, diagnostic: bool, reading: Reading) -> Any:
     if not is_model(path):
         return question_table(path, reading)
-    fixed = saved_fit(path).bank
+    fixed = _saved_bank(path)
     if isinstance(fixed, irtlib.DiagnosticBank) != diagnostic:
         raise DataError(f"{path} is not a model of the same kind as the one to be fitted.")
     return fixed
@@ -83,7 +96,7 @@ def anchors(path: Path, diagnostic: bool, reading: Reading) -> Any:
 def bank(path: Path, reading: Reading, **options: Any) -> Any:
     """The bank of a saved model, or any kind of bank in a table."""
     if is_model(path):
-        return saved_fit(path).bank
+        return _saved_bank(path)
     id_column = reading.question or "question_id"
     table = read_cells(path, id_column, **options)
     names = set(map(plain, table.columns))

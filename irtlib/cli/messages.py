@@ -12,7 +12,12 @@ from typing import Any
 from irtlib.cli.flags import Reading
 from irtlib.core.errors import IrtWarning
 
-RENAMED = {"by": "split", "max_steps": "max_iterations", "item_features": "features"}
+RENAMED = {
+    "by": "split",
+    "steps": "max_iterations",
+    "max_steps": "max_iterations",
+    "item_features": "features",
+}
 ARGUMENT = re.compile(r'\b(\w+)=("[^"]*"|\w*)')
 
 warned: list[str] = []  # by the running command; its report repeats them
@@ -51,6 +56,8 @@ def with_flags(message: str) -> str:
             name = "out_of"
         if name not in _flags:
             return argument[0]
+        if argument[2] == "False":
+            return f"--no-{name.replace('_', '-')}"
         value = {"True": "", "None": "none"}.get(argument[2], argument[2].strip('"'))
         value = value.replace("_", "-") if name in ("blank", "split") else value
         value = f'"{value}"' if " " in value else value

@@ -107,7 +107,9 @@ class Report(Review):
             data=data,
             marked=data.uncut or data,
             dims=getattr(fit, "dims", 1),
-            cautions=[spell(note) for note in notes if not note.startswith((*data.notes, *findings))],
+            cautions=[
+                spell(note) for note in notes if not note.startswith((*data.notes, *findings))
+            ],
             findings=[spell(finding) for finding in findings],
             adaptive=self.adaptive,
             groups=self.groups,

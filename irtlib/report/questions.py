@@ -113,7 +113,9 @@ class Review:
         )
         self.questions = self._judged(table, test["rmsd"], options["likelier"].eq(True))
 
-    def _judged(self, table: pd.DataFrame, rmsd: pd.Series, key_in_doubt: pd.Series) -> pd.DataFrame:
+    def _judged(
+        self, table: pd.DataFrame, rmsd: pd.Series, key_in_doubt: pd.Series
+    ) -> pd.DataFrame:
         """The table with each question's concern, most urgent first.
 
         This is the one place where the fit's flags and the checks become a verdict.

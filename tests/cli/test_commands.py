@@ -22,7 +22,7 @@ from irtlib.reading import read_table, write_table
 
 NEEDS = {
     **dict.fromkeys(["dina", "dino", "gdina"], "--q q.csv"),
-    **dict.fromkeys(["bayesian-2pl", "factorization"], "--max-iterations 20"),
+    **dict.fromkeys(["bayesian-2pl", "factorization", "dynamic"], "--max-iterations 20"),
     "hierarchical": "--max-iterations 20 --dims 2 --features features.csv",
 }
 
@@ -284,3 +284,39 @@ def test_points_from_file_to_later_scores(model, run):
     run("predict out resit.csv --out out")
     run("cat out --examinees 50 --select fisher --out out")
     assert all(map(is_ours, Path("out").iterdir()))
+
+
+def test_the_dynamic_model_counts_every_attempt(run):
+    write_table(pd.concat([pd.read_csv("log.csv")] * 2), "twice.csv")
+    run("fit twice.csv --model dynamic --features features.csv --max-iterations 5 --out out")
+    run("score out twice.csv --out out")
+    for name in ("students", "scores"):
+        assert (read_table(f"out/{name}.csv", "student_id")["n"] == 24).all()
+    assert "as of the student" in Path("out/report.html").read_text(encoding="utf-8")
+    assert "no bank" in run("cat out", status=1).err
+
+
+def test_the_population_that_was_found_is_told_and_can_be_overruled(run):
+    rng, grade = np.random.default_rng(0), np.repeat([0, 1, 2], 300)
+    logit = (1.2 * grade + rng.normal(size=900))[:, None] - np.linspace(-1, 3.5, 30)
+    asked = abs(np.arange(30) - (7 + 8 * grade)[:, None]) < 7
+    answers = pd.DataFrame(np.where(asked, rng.logistic(size=logit.shape) < logit, np.nan))
+    write_table(irtlib.read_responses(answers, blank="not_presented").to_frame(), "forms.csv")
+    printed = run("fit forms.csv --out found").out
+    (finding,) = irtlib.load("found/model.irt").findings
+    assert finding[:40] in printed
+    assert finding[:40] in Path("found/report.html").read_text(encoding="utf-8")
+    run("fit forms.csv --population single --out single")
+    assert irtlib.load("single/model.irt").population.design == "single"
+
+
+def test_a_drifted_anchor_is_named_and_can_be_held(run):
+    bank = irtlib.datasets.simulate_bank(15)
+    now = irtlib.ItemBank(bank.items.assign(b=bank.b - 1.5 * (bank.question_ids == "q4")))
+    truth = np.random.default_rng(0).normal(size=1000)
+    write_table(irtlib.datasets.simulate_responses(now, truth).to_frame(), "now.csv")
+    write_table(bank.items, "bank.csv")
+    told = run("fit now.csv --anchors bank.csv --out out")
+    assert "Drifted anchor: 'q4'." in told.out and "--no-free-drifted" in told.err
+    run("fit now.csv --anchors bank.csv --no-free-drifted --out out")
+    np.testing.assert_allclose(read_table("out/items.csv")["b"], bank.b)

@@ -101,7 +101,8 @@ def test_an_adaptive_log_does_not_put_sound_keys_in_doubt():
     log = steps[["student_id", "question_id", "correct"]]
     table = report.review_questions(irtlib.TwoPL().fit(log), log).query("n >= 100")
     assert (table["item_rest"] < 0).any()
-    assert not (table["concern"] == "Check the key").any()
+    assert set(table["concern"]) <= {"", "Uncertain"}
+    assert "The questions were not judged" in render(irtlib.TwoPL(), log).text
 
 
 def test_users_text_stays_text():

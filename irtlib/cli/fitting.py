@@ -124,6 +124,8 @@ def fit(
     with destination.files() as folder:
         outputs.write_csv(results.items(fitted, report.questions), folder / "items.csv")
         outputs.write_csv(results.students(fitted.students, responses), folder / "students.csv")
+        if model == "dynamic" and features:
+            outputs.write_csv(fitted.mastery(), folder / "mastery.csv")
         fitted.save(folder / inputs.MODEL_FILE)
         page = report.render(file.name, cautions, spell=messages.with_flags)
         (folder / "report.html").write_text(page, encoding="utf-8")

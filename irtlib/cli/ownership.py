@@ -13,9 +13,10 @@ from irtlib.core import storage
 SCORES = "auc,log_loss,accuracy,brier,ece"
 PARAMETER = r"(a|b\d*|c|guess|slip|beta|delta_\d+)(_se)?|scores|family|prior_mean|prior_sd"
 HEADERS = [
-    # students.csv and scores.csv
+    # students.csv, scores.csv and mastery.csv
     r"student_id(,name)?(,group)?(,(theta|se)(_\d+)?)+,n(,(theta|se)_\d+)*(,points,out_of)?",
     r"student_id(,name)?(,group)?,profile,.+,n,flag(,points,out_of)?",
+    r"student_id,topic,theta,se,n",
     # items.csv
     rf"question_id(,({PARAMETER}))+,n,flag(,({PARAMETER}))*(,concern)?",
     # predict and experiment

@@ -293,6 +293,8 @@ def test_the_dynamic_model_counts_every_attempt(run):
     for name in ("students", "scores"):
         assert (read_table(f"out/{name}.csv", "student_id")["n"] == 24).all()
     assert "as of the student" in Path("out/report.html").read_text(encoding="utf-8")
+    assert pd.read_csv("out/mastery.csv")["n"].tolist() == [12] * 160
+    assert all(map(is_ours, Path("out").iterdir()))
     assert "no bank" in run("cat out", status=1).err
 
 

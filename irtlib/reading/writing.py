@@ -47,9 +47,11 @@ def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
     needs_quotes = any(cells.str.contains('[,"\r\n]').any() for cells in texts)
     by_pandas = table.set_axis(safe.columns, axis=1).head(len(table) if needs_quotes else 0)
     by_pandas.to_csv(path, index=False, encoding=encoding, lineterminator="\r\n")
-    if not needs_quotes:
+    if len(by_pandas) < len(table):
         rows, options = io.BytesIO(), csv.WriteOptions(include_header=False, quoting_style="none")
-        csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), rows, options)
+        # In one piece: for an empty first chunk, Arrow 27 writes whatever its buffer holds.
+        whole = pa.Table.from_pandas(table, preserve_index=False).combine_chunks()
+        csv.write_csv(whole, rows, options)
         with open(path, "ab") as file:
             file.write(rows.getvalue().replace(b"\n", b"\r\n"))
 

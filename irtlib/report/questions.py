@@ -87,7 +87,7 @@ class Review:
 
     def __init__(self, fit: Any, responses: Any) -> None:
         self.fit, self.bank = fit, _general_bank(fit)
-        self.adaptive = hasattr(fit, "population") and fit.population.design == "adaptive"
+        self.adaptive = hasattr(fit, "population") and fit.population.adaptive
         has_points = self.bank is not None and self.bank.has_points
         self.data = data = fit.bank.read(responses) if has_points else read_responses(responses)
         for ids, known in ((data.question_ids, fit.items), (data.student_ids, fit.students)):
@@ -132,7 +132,7 @@ class Review:
         nobody = (table["proportion"] == 0) & (table["n"] >= FEW_ANSWERS)
         dif = self.groups and self.groups.dif
         applies = {
-            "Drifted anchor": table.index.isin(getattr(self.fit, "drifted", [])),
+            "Drifted anchor": table["flag"].str.contains("drifted"),
             "Differs by group": table.index.isin([] if dif is None else dif.index[dif["flagged"]]),
             "Direction in doubt": table["flag"].str.contains(IN_DOUBT),
             "Check the key": (highest_r < 0) | (key_in_doubt & r.notna()) | nobody,

@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -117,3 +118,9 @@ def test_every_kind_of_column_is_written_as_pandas_would(name, tmp_path):
     write_table(frame, tmp_path / "t.csv")
     expected = frame.to_csv(index=False, lineterminator="\r\n")
     assert (tmp_path / "t.csv").read_bytes().decode() == expected
+
+
+def test_ids_that_were_appended_to_none(tmp_path):
+    ids = pd.array(pa.chunked_array([[], ["a", "b"]], pa.large_string()), "str")
+    write_table(pd.DataFrame({"id": ids, "n": [1, 2]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes() == b"id,n\r\na,1\r\nb,2\r\n"

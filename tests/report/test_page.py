@@ -108,7 +108,7 @@ def test_an_adaptive_log_does_not_put_sound_keys_in_doubt():
 def test_users_text_stays_text():
     odd = "<script>alert('$1 & $2')</script><img src=x>"
     sheet = class_sheet().rename(index={"s1": odd + "s"}, columns={"q1": odd + "q"})
-    data = irtlib.read_responses(sheet.replace("B", "<IMG>"), key="C" + "A" * 19)
+    data = irtlib.read_responses(sheet.replace("B", "<IMG>"), key=["<IMG>", *"A" * 19])
     q = pd.DataFrame({"question_id": data.question_ids, odd: 1, "right": np.arange(20) % 2})
     for model in (irtlib.Rasch(), irtlib.DINA(q)):
         found = render(model, data, title=odd, notes=[odd])

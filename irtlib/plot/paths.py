@@ -30,7 +30,7 @@ def student_path(path: pd.DataFrame, topics: list[str] | None = None) -> Any:
     --------
     >>> import irtlib
     >>> app = irtlib.datasets.simulate_log(100, 60, 30, n_topics=3, learning=0.5)
-    >>> fit = irtlib.Dynamic(app.item_features, steps=100).fit(app.responses)
+    >>> fit = irtlib.Dynamic(app.item_features, steps=200).fit(app.responses)
     >>> path = fit.path(app.responses, app.responses.student_ids[0])
     >>> irtlib.plot.student_path(path).savefig("path.png")
     """

@@ -48,7 +48,7 @@ class DynamicFit(Fit):
     --------
     >>> import irtlib
     >>> app = irtlib.datasets.simulate_log(200, 60, 30, n_topics=3, learning=0.5)
-    >>> fit = irtlib.Dynamic(app.item_features, steps=100).fit(app.responses)
+    >>> fit = irtlib.Dynamic(app.item_features, steps=200).fit(app.responses)
     >>> fit.learning.index.tolist()
     ['(all)', 'topic', 'tags', '(question)']
     >>> fit.mastery().columns.tolist()

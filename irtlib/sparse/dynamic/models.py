@@ -42,7 +42,7 @@ class Dynamic:
     >>> import irtlib
     >>> app = irtlib.datasets.simulate_log(200, 60, 30, n_topics=3, learning=0.5)
     >>> train, valid, test = irtlib.split(app.responses, "new_students")
-    >>> fit = irtlib.Dynamic(app.item_features, steps=100).fit(train)
+    >>> fit = irtlib.Dynamic(app.item_features, steps=200).fit(train)
     >>> print(irtlib.evaluate(fit, test, sequential=True)["auc"] > 0.7)
     True
     """

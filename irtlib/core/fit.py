@@ -148,17 +148,13 @@ class Fit(ABC):
         """Whether the fit predicts a share of each question's points."""
         return "scores" in self.items
 
-    def _follow(self: Any, log: Responses) -> np.ndarray:
+    @abstractmethod
+    def _follow(self, log: Responses) -> np.ndarray:
         """`predict_next`, for a log that has been read."""
-        from irtlib.em.sequential import follow_ability
 
-        return follow_ability(self, log)
-
-    def _add(self: Any, log: Responses) -> Any:
+    @abstractmethod
+    def _add(self, log: Responses) -> Self:
         """`with_answers`, for a log that has been read."""
-        from irtlib.em.sequential import add_to_abilities
-
-        return replace(self, students=add_to_abilities(self.students, self.bank, log, self.score))
 
     @abstractmethod
     def score(self, responses: Any) -> pd.DataFrame:

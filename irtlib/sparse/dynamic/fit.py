@@ -202,9 +202,7 @@ class DynamicFit(Fit):
         *entries, block = self.features
         x = sparse.csr_array(tuple(entries), (len(self.item.mean), len(block)))
         # Pyro's store is global, so each guide needs names of its own.
-        program = make_program(
-            self.layout, x, block, self.parameters, f"irtlib_{uuid.uuid4().hex[:8]}."
-        )
+        program = make_program(x, block, self.parameters, f"irtlib_{uuid.uuid4().hex[:8]}.")
         return lambda: program.model(log), lambda: program.guide(log)
 
     def _record(self, log: Responses) -> tuple[Record, np.ndarray]:

@@ -16,14 +16,14 @@ from scipy import sparse
 
 from irtlib.banks.belief import Belief
 from irtlib.sparse.dynamic.filtering import Steps, blank_tape, filter_gradients, run_filter
-from irtlib.sparse.dynamic.layout import FORMS, Layout
+from irtlib.sparse.dynamic.layout import Layout
 from irtlib.sparse.dynamic.memory import Memory, keys_of
 from irtlib.sparse.dynamic.practice import MEASURES
 from irtlib.sparse.dynamic.terms import Context, Item, terms
 from irtlib.sparse.dynamic.tracker import Record
 
 # A part that never carries over from one answer to another is mere noise. It flattens every
-# curve, and larger logits undo that exactly. This slight cost per answer keeps such a part small.
+# curve, and larger logits undo that exactly. A slight cost on noise keeps such a part small.
 PENALTY = 0.001
 
 
@@ -45,7 +45,6 @@ class DynamicProgram:
 
     x: torch.Tensor
     block: torch.Tensor  # [feature, block], 1 where a feature belongs to a block
-    lasting: int  # how many parts are abilities. The forms and the local parts follow them.
     start: dict[str, np.ndarray]  # each parameter's first value
     prefix: str = ""
 
@@ -59,10 +58,12 @@ class DynamicProgram:
         delta, beta, log_keep = terms(item, log.context, w, self.param("log_rate").exp())
         z, v = Filter.apply(delta, beta, log_keep, log.steps)
         logits = (z / torch.sqrt(1 + torch.pi * v / 8))[log.order]
+        carried_over = torch.exp(2 * log_keep) * (log.context.gaps[0] > 0)
+        noise = (delta**2 * (1 - carried_over)).sum(1)
         y = torch.from_numpy(log.steps.y)[log.order]
         with poutine.scale(scale=log.weight), pyro.plate("answers", len(y)):
             pyro.sample("y", dist.Bernoulli(logits=logits), obs=y)
-            pyro.factor("simplicity", -PENALTY * (delta[:, self.lasting :] ** 2).sum(1)[log.order])
+            pyro.factor("simplicity", -PENALTY * noise[log.order])
         return logits
 
     def guide(self, log: Stretch) -> None:
@@ -107,7 +108,6 @@ class Filter(torch.autograd.Function):
 
 
 def make_program(
-    layout: Layout,
     x: sparse.csr_array,
     block: np.ndarray,
     start: dict[str, np.ndarray],
@@ -118,9 +118,7 @@ def make_program(
     values = torch.tensor(entries.data)
     matrix = torch.sparse_coo_tensor(places, values, x.shape, check_invariants=False)
     one_hot = np.eye(len(start["log_tau"]), dtype=np.float32)[block]
-    return DynamicProgram(
-        matrix.coalesce(), torch.from_numpy(one_hot), layout.shared - FORMS, start, prefix
-    )
+    return DynamicProgram(matrix.coalesce(), torch.from_numpy(one_hot), start, prefix)
 
 
 def make_stretches(layout: Layout, record: Record, cuts: list[slice]) -> list[Stretch]:

@@ -19,7 +19,7 @@ from irtlib.sparse.dynamic.terms import PATTERNS, Item
 from irtlib.sparse.workspace import Workspace
 
 # Adam moves every number by about its step size, so those that act on all answers need small ones.
-STEP_SIZES = {"mu": 0.015, "q_w": 0.03, "log_tau": 0.03, "log_tau_w": 0.03, "log_rate": 0.06}
+STEP_SIZES = {"mu": 0.015, "q_w": 0.06, "log_tau": 0.03, "log_tau_w": 0.06, "log_rate": 0.06}
 QUESTION_STEP_SIZE = 0.09
 BATCH, PASSES = 8000, 12  # a batch has at least so many answers, and each is used so many times
 LARGEST_BATCH = 50_000  # bounds the filter's tape. A larger log takes more steps instead.
@@ -37,9 +37,7 @@ def train(
     record = record.take(shuffled)
     with workspace.open():
         batches = make_stretches(layout, record, _cuts(record.student, min(size, LARGEST_BATCH)))
-        program = make_program(
-            layout, x, block, starting_values(layout, block, record.y.mean(), rng)
-        )
+        program = make_program(x, block, starting_values(layout, block, record.y.mean(), rng))
 
     def adam(name: str) -> dict[str, Any]:
         return {"lr": STEP_SIZES.get(name, QUESTION_STEP_SIZE), "betas": (0.9, 0.99), "fused": True}
@@ -94,7 +92,7 @@ def starting_values(
     values = {
         "mu": mu,
         "log_tau": np.log(np.tile(tau / np.sqrt(sources), (sources, 1))),
-        "log_tau_w": np.log(np.tile([0.3, *[0.1] * PATTERNS], (len(layout.levels), 1))),
+        "log_tau_w": np.log(np.tile([0.45, *[0.15] * PATTERNS], (len(layout.levels), 1))),
         "log_rate": np.log([rate, rate / 8]),
         "q_H": guide(len(block), spread[0]),
         "q_w": guide(len(layout.levels) * MEASURES, np.r_[0, np.ones(PATTERNS)]),

@@ -5,7 +5,7 @@ guessing. So it is tried only on a clear sign, and kept only for a large gain.
 """
 
 import numpy as np
-from scipy.special import rel_entr
+from numpy.polynomial.hermite_e import hermevander
 
 from irtlib.populations.regression import Coefficients
 
@@ -29,10 +29,11 @@ def long_tail(students: np.ndarray, prior: np.ndarray, nodes: np.ndarray, floor:
         return 0
     if floor > HIGH_FLOOR:
         return 1
-    expected = n * prior / prior.sum()
-    if rel_entr(students, expected).sum() < _bar(WORTH_TRYING, n, floor):
+    # How far the third and fourth moments are from the prior's, as a divergence in nats.
+    _, _, _, skew, kurtosis = (students / n - prior / prior.sum()) @ hermevander(nodes, 4)
+    if n * (skew**2 / 12 + kurtosis**2 / 48) < _bar(WORTH_TRYING, n, floor):
         return 0
-    return 1 if (students - expected) @ nodes**3 > 0 else -1
+    return 1 if skew > 0 else -1
 
 
 def skewed(normal: Coefficients, side: int) -> Coefficients:

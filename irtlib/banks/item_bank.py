@@ -65,6 +65,7 @@ class ItemBank(Bank):
     """
 
     measures = "ability"
+    population: Any = None  # of the fit that made the bank. Only the checks of that fit use it.
 
     def __init__(self, items: Any, prior: tuple[float, float] | None = None) -> None:
         table = read_items(items)

@@ -59,7 +59,7 @@ def dif(fit: Any, responses: Any, purify: bool = True) -> pd.DataFrame:
         "cells to compare so many groups on so many questions", 5 * cells, limits.TABLE_CELLS
     )
 
-    priors = getattr(fit, "population", Population())._replace(scale=bank.prior).of(responses)
+    priors = (bank.population or Population(scale=bank.prior)).of(responses)
     samples = Samples(bank, responses, priors, slopes=getattr(fit, "model", "") != "Rasch")
     test = agreement.purify(samples.estimates(group), LEAST_DIF, agreement.ROUNDS if purify else 1)
     easier = np.where(test.df > 0, test.easier, np.nan) * bank.prior.sd

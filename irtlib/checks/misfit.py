@@ -46,7 +46,7 @@ def leave_one_out(states: States) -> np.ndarray:
         who, rows, j = student[start:stop], row[start:stop], question[start:stop]
         first = np.append(np.flatnonzero(np.diff(who, prepend=-1)), len(who))
         chosen = sparse.csr_array((np.ones(len(who)), rows, first), (len(first) - 1, len(inverse)))
-        posterior = states.posterior(chosen @ log_likelihood)
+        posterior = states.posterior(chosen @ log_likelihood, who[first[:-1]])
         # A long record rules out nearly all states, by more than any one answer could undo.
         possible = np.flatnonzero(posterior.max(axis=0) > SURE**2)
         k = slice(possible[0], possible[-1] + 1)

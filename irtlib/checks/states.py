@@ -10,6 +10,7 @@ from irtlib.banks.scoring import ability_grid, normalize
 from irtlib.core.answers import Answers
 from irtlib.core.errors import DataError
 from irtlib.core.responses import Responses
+from irtlib.populations.priors import Priors
 
 SURE = 1e-10  # probabilities are kept this far from 0, because answers get divided out
 
@@ -24,23 +25,27 @@ class States:
     log_prior: np.ndarray
     thetas: np.ndarray | None  # the states, if they are abilities
     items: np.ndarray  # where each question is in the bank
+    priors: Priors | None  # in place of log_prior, if the students are not one normal population
 
     @classmethod
     def of(cls, bank: Any, responses: Any) -> "States":
         if bank.measures not in ("ability", "profile"):
             raise DataError("This check needs a bank of one ability, or a diagnostic bank.")
         data, items = bank.match(responses)
-        thetas = None
+        thetas, priors = None, None
         if bank.measures == "ability":
             answers = Answers(data, n_scores=len(bank.points))
             information = answers.longest(bank.curves.peak_information()[items])
+            if bank.population and not bank.population.is_one_normal:
+                priors = bank.population.of(data)
+                information = information + priors.sds.min() ** -2
             states = thetas = ability_grid(bank.prior, information, width=1.5, finest=0.05)[0]
             log_prior = bank.prior.log_weights(thetas)
         else:
             states, log_prior = bank.grid(len(items))
         log_table = bank.log_table(states, items).clip(np.log(SURE))
         shares = np.nan_to_num(bank.points / bank.out_of)[:, items]
-        return cls(data, log_table, shares, log_prior, thetas, items)
+        return cls(data, log_table, shares, log_prior, thetas, items, priors)
 
     def earned(self) -> np.ndarray:
         """Each answer's share of its question's points."""
@@ -50,6 +55,8 @@ class States:
         """The expected share, or a power of it, as [question, state]."""
         return np.einsum("sj,sjk->jk", self.shares**power, np.exp(self.log_table))
 
-    def posterior(self, log_likelihood: np.ndarray) -> np.ndarray:
+    def posterior(self, log_likelihood: np.ndarray, students: Any = slice(None)) -> np.ndarray:
         """[student, state], from a log-likelihood of the same shape."""
-        return normalize(log_likelihood + self.log_prior)[0]
+        if self.priors is None or self.thetas is None:
+            return normalize(log_likelihood + self.log_prior)[0]
+        return normalize(log_likelihood + self.priors.log_weights(self.thetas, students))[0]

@@ -53,8 +53,8 @@ class Core:
 
     def simulate(self, rng: np.random.Generator) -> np.ndarray:
         """Answers that obey the model, by as many students to the same questions."""
-        prior = np.exp(self.states.log_prior)
-        state = rng.choice(len(prior), len(self.seen), p=prior / prior.sum())
+        prior = self.states.posterior(np.zeros((len(self.seen), len(self.states.log_prior))))
+        state = (prior.cumsum(axis=1)[:, :-1] <= rng.random((len(prior), 1))).sum(axis=1)
         at_least = np.exp(self.states.log_table[:0:-1]).cumsum(axis=0)  # from the top score down
         uniform = rng.random(self.seen.shape)
         return sum((uniform < p.T[state] for p in at_least), np.zeros(self.seen.shape, np.int8))

@@ -73,7 +73,9 @@ class LogisticFit(EMFit, PopulationFit):
     @cached_property
     def bank(self) -> ItemBank:
         """The items, with the fitted ability distribution as the prior."""
-        return ItemBank(self.items)
+        bank = ItemBank(self.items)
+        bank.population = self.population._replace(scale=bank.prior)
+        return bank
 
     def score(self, responses: Any, method: str = "eap") -> pd.DataFrame:
         """Like ``students``, for new responses. See :meth:`irtlib.ItemBank.score`.

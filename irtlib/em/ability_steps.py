@@ -1,6 +1,7 @@
 """Bock and Aitkin's (1981) E- and M-steps for the models of one ability."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,7 @@ class AbilityProblem:
     prior: ItemPrior | None
     plain: bool  # exact M-steps and no rescaling, as in the textbook
     priors: Priors | None = None  # in place of N(0, 1), where the students are not one population
+    rough: bool = False
 
     def e_step(self, x: np.ndarray, note: Callable | None = None) -> loop.Expected:
         table = self.log_table(x)
@@ -66,6 +68,13 @@ class AbilityProblem:
 
     def outgrew_grid(self, x: np.ndarray) -> bool:
         return len(self._grid(x)[0]) > 1.2 * len(self.nodes)
+
+    @contextmanager
+    def roughly(self) -> Iterator[None]:
+        """Within this, grids are coarse: for a trial that may be thrown away."""
+        self.rough = True
+        yield
+        self.rough = False
 
     def item_blocks(self) -> list[slice]:
         """Runs of items whose derivatives fit in the processor's cache."""
@@ -107,6 +116,8 @@ class AbilityProblem:
         finest = (
             0.05 if self.prior is None else np.clip(1.5 / self.answers.n.max() ** 0.5, 0.05, 0.2)
         )
+        if self.rough:
+            reach, finest = 4.0, 0.3
         if self.priors is not None:
             information = information + max(self.priors.sds.min() ** -2 - 1, 0)
             reach = max(reach, (np.abs(self.priors.means) + 3.5 * self.priors.sds).max())

@@ -33,7 +33,10 @@ def find_population(responses: Any, population: str = "auto") -> Population:
     >>> irtlib.em.find_population(irtlib.datasets.load("timss11")).design
     'single'
     """
-    model, responses = TwoPL(population=population), replace(read_responses(responses), roster=None)
+    model, responses = (
+        TwoPL(population=population, tolerance=0.003),
+        replace(read_responses(responses), roster=None),
+    )
     design = None if population == "single" else find_design(responses)
     if design is None or not (population == "assigned" or forms_differ(responses, design)):
         return Population()
@@ -43,5 +46,4 @@ def find_population(responses: Any, population: str = "auto") -> Population:
     verdict, found = search.try_design(x, trusting=population == "assigned", first=design)
     if found is None:
         return Population(verdict)
-    found = found._replace(run=search.climb(found.problem, found.run.last.x, tolerance=0.003))
     return FittedPopulation(found).for_scoring(responses.question_ids)

@@ -20,7 +20,7 @@ from irtlib.populations.adaptation import Traces
 from irtlib.populations.design import LEAST_SPREAD, Design, find_design, forms_differ, only
 from irtlib.populations.regression import Coefficients, Regression
 
-TRIAL_ROUNDS, TRIAL_TOLERANCE = 25, 0.01  # enough to judge a population that may be thrown away
+TRIAL_ROUNDS, TRIAL_TOLERANCE = 25, 0.01  # enough to judge a shape that may be thrown away
 
 
 class Found(NamedTuple):
@@ -50,13 +50,9 @@ class Search:
             verdict, found = self.try_design(x, trusting=setting == "assigned")
         else:
             verdict = "single"
-        if found is not None:
-            found = found._replace(run=self.climb(found.problem, found.run.last.x))
-        elif self.group is not None:
-            problem, start = self._start(x, None)
+        if found is None:
+            problem, start = (self.items, x) if self.group is None else self._start(x, None)
             found = Found(problem, self.climb(problem, start), verdict)
-        else:
-            found = Found(self.items, self.climb(self.items, x), verdict)
         # An adaptive log hardly fixes the scale, let alone its shape.
         keep_normal = plain or setting in ("single", "normal") or verdict == "adaptive"
         return found if keep_normal else self._try_shape(found, x)
@@ -64,22 +60,24 @@ class Search:
     def try_design(
         self, x: np.ndarray, trusting: bool, first: Design | None = None
     ) -> tuple[str, Found | None]:
-        """A rough fit whose prior follows the design, if the questions were assigned by ability."""
-        counted, anchored = self.scored, self.items.parameters.anchors.found
-        for verdict in "assigned", "mixed":
-            design = first if first and counted is self.scored else find_design(counted, anchored)
+        """A fit whose prior follows the design, if the questions were assigned by ability."""
+        counted, anchored, verdict = self.scored, self.items.parameters.anchors.found, "single"
+        for name in "assigned", "mixed":
+            design = first if first and name == "assigned" else find_design(counted, anchored)
             if design is None or not (trusting or self._may_differ(design)):
                 break
             problem, start = self._start(x, design)
-            run = self.climb(problem, start, TRIAL_ROUNDS, TRIAL_TOLERANCE)
-            traces = _traces(problem, run.last.x, counted)
-            if trusting or not traces.adaptive():
-                if trusting or traces.x.std() > LEAST_SPREAD:
-                    return verdict, Found(problem, run, verdict, design)
+            with problem.items.roughly():
+                start = problem.warm_up(start)
+                traces = _traces(problem, start, counted)
+            found = "assigned" if trusting else traces.verdict()
+            if found == "assigned" and (trusting or traces.x.std() > LEAST_SPREAD):
+                return name, Found(problem, self.climb(problem, start), name, design)
+            if found != "adaptive":
                 break
             # The first stage may still have been assigned, so try again with that alone.
-            counted = only(counted, traces.opening()[counted.question])
-        return "single" if counted is self.scored else "adaptive", None
+            counted, verdict = only(counted, traces.opening()[counted.question]), found
+        return verdict, None
 
     def as_regression(self, found: Found) -> Found:
         """One normal population, as a regression on a constant."""

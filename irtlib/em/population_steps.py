@@ -14,7 +14,6 @@ from irtlib.core.answers import Block
 from irtlib.core.responses import Responses
 from irtlib.em import loop
 from irtlib.em.ability_steps import AbilityProblem
-from irtlib.em.item_prior import ItemPrior
 from irtlib.em.newton import Improved
 from irtlib.populations.regression import Coefficients, Regression
 
@@ -77,7 +76,7 @@ class PopulationProblem:
         gradient[1, 0] -= now.linear[0] @ gradient[0]  # a stretch also moves the means
         information[:, 0, 0] += curvature
         fitted = self.regression.step(now, expected.moments, gradient, information)
-        better, fitted = self._shift_forms(better, fitted, gradient[0], found, self.items.prior)
+        better, fitted = self._shift_forms(own, better, fitted, gradient[0], found, resisted=True)
         sd = np.exp(fitted.linear[1, 0] - now.linear[1, 0])
         return self._rescaled(better, fitted, fitted.linear[0, 0] - sd * now.linear[0, 0], sd)
 
@@ -99,7 +98,9 @@ class PopulationProblem:
             better, found = self.items.improve(own, expected)
             gradient, information = self.regression.derivatives(now, expected.moments)
             fitted = self.regression.step(now, expected.moments, gradient, information)
-            better, fitted = self._shift_forms(better, fitted, gradient[0], found, None)
+            better, fitted = self._shift_forms(
+                own, better, fitted, gradient[0], found, resisted=False
+            )
             better, fitted = self.unpack(self.standardized(self.pack(better, fitted)))
             better = self._offset(better)
             x, change = self.pack(better, fitted), self.items.learn(own, better, found)
@@ -147,29 +148,36 @@ class PopulationProblem:
     def _shift_forms(
         self,
         own: np.ndarray,
+        better: np.ndarray,
         fitted: Coefficients,
         gradient: np.ndarray,
         found: Improved,
-        prior: ItemPrior | None,
+        resisted: bool,
     ) -> tuple[np.ndarray, Coefficients]:
         """A Newton step that moves students together with the questions that they met.
 
         Only the questions that forms share resist such a move, so plain EM takes it very slowly.
+        The item prior resists it too, except in the warm-up, when its offsets follow.
         """
         if not self.regression.n_design:
-            return own, fitted
+            return better, fitted
         parameters, x = self.items.parameters, self.regression.covariates
-        rows, link = parameters.unpack(own)
+        before, (rows, link) = parameters.unpack(own)[0], parameters.unpack(better)
         anchored, n = parameters.anchors.found, self.items.answers.n
-        shift = parameters.scale_moves(rows)[0]
+        shift = parameters.scale_moves(before)[0]
         follows = self.audience * ~anchored[:, None]
         weight = np.vecdot(shift**2, found.information) * parameters.sizes.astype(bool).sum(axis=0)
         pull = gradient[: x.shape[1]] - np.vecdot(shift, found.gradient) @ follows
         information = (x.T * (weight / np.maximum(n, 1) @ self.takers)) @ x
         information -= (follows.T * weight) @ follows
-        if prior is not None:
-            precision = prior.precision(rows, parameters.kind)
-            information += (follows.T * np.vecdot(shift**2, precision)) @ follows
+        if (prior := self.items.prior) is not None:
+            precision = prior.precision(rows, parameters.kind) * parameters.free
+            if resisted:
+                information += (follows.T * np.vecdot(shift**2, precision)) @ follows
+            else:
+                pull -= (
+                    np.vecdot(shift, precision * (before - prior.centre[parameters.kind])) @ follows
+                )
         # The students who met the anchors stay where those put them.
         moves = np.eye(x.shape[1])[:, 1:]
         moves[0] = -(anchored * n) @ self.audience[:, 1:] / max(anchored @ n, 1)
@@ -178,5 +186,5 @@ class PopulationProblem:
         step /= max(np.abs(step).max() / 0.5, 1)
         linear = fitted.linear.copy()
         linear[0, : len(step)] += step
-        own = parameters.pack(rows - shift * (follows @ step)[:, None], link)
-        return own, fitted._replace(linear=linear)
+        better = parameters.pack(rows - shift * (follows @ step)[:, None], link)
+        return better, fitted._replace(linear=linear)

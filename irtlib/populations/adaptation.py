@@ -16,7 +16,7 @@ from irtlib.core.responses import Responses
 
 SURE = 3.5  # standard errors
 # In a large sample any small misfit is significant, so each trace must also be large.
-NARROW = 0.9  # of the variance that the model implies
+DOUBTFUL, NARROW = 0.9, 0.8  # of the variance that the model implies
 LEAST_STEP = 0.3  # in SDs of the prior means
 COMMON = 0.9  # the share of students who met a question that was meant for everyone
 TARGETED = 0.4  # of the widest audience
@@ -52,14 +52,18 @@ class Traces:
         """The questions that went to all sorts of students, as a first stage does."""
         return self.audience > TARGETED * self.audience.max()
 
-    def adaptive(self) -> bool:
-        return self.too_narrow() or self.has_step()
+    def verdict(self) -> str:
+        """Either "assigned" or "adaptive", or "single" if neither is clear."""
+        narrowness = self.narrowness()
+        if narrowness < NARROW or self.has_step():
+            return "adaptive"
+        return "single" if narrowness < DOUBTFUL else "assigned"
 
-    def too_narrow(self) -> bool:
-        """Whether students of one form score more alike on shared questions than chance allows.
+    def narrowness(self) -> float:
+        """The variance of scores on shared questions within a form, over what the fit implies.
 
-        They do if those scores decided their form. Each question counts by its slope and by the
-        width of its audience.
+        It is small if those scores decided the form, and is given as 1 unless it is surely less.
+        Each question counts by its slope and by the width of its audience.
         """
         k = np.arange(len(self.table))
         mean = np.tensordot(k, self.table, 1)  # [item, node]
@@ -75,7 +79,7 @@ class Traces:
         observed = (self.scores @ weights - expected[self.form]) ** 2
         shortfall = implied - observed
         sure = shortfall.sum() > SURE * np.linalg.norm(shortfall)
-        return bool(sure and observed.sum() < NARROW * implied.sum())
+        return observed.sum() / implied.sum() if sure else 1.0
 
     def has_step(self) -> bool:
         """Whether the form jumps at some total score on a common block, beyond the smooth rise

@@ -10,7 +10,7 @@ from numpy.polynomial.hermite_e import hermevander
 from irtlib.populations.regression import Coefficients
 
 LEAST_STUDENTS = 300
-# In nats: in all, and for each student. A floor that is left out gains about 0.015 each.
+# In nats: in all, and for each student. A floor that is left out gains about 0.015 for each.
 WORTH_TRYING, WORTH_KEEPING = (10.0, 0.008), (30.0, 0.03)
 # A 3PL can mimic a short lower tail by raising every floor, and the answers hardly tell the two
 # apart. Floors above that of four options are then the only sign of it.
@@ -53,4 +53,5 @@ def worth_keeping(gain: float, n: float, floors: tuple[float, float]) -> bool:
 
 
 def _bar(nats: tuple[float, float], n: float, floor: float) -> float:
-    return nats[0] if floor else max(nats[0], n * nats[1])
+    """A model with floors hides most of a shape, and has no missing floor to make up for."""
+    return nats[0] / 2 if floor else max(nats[0], n * nats[1])

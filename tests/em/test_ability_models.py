@@ -153,7 +153,7 @@ def test_anchors_set_the_scale(simulate, tmp_path, model, prior):
     fit.items.to_csv(tmp_path / "items.csv")
     from_table = irtlib.ItemBank(tmp_path / "items.csv").score(wide)
     assert_allclose(from_table.theta, fit.students.theta)
-    assert_allclose(from_table.se, fit.students.se, rtol=0.01)  # less the error of the link
+    assert (from_table.se < fit.students.se).all()  # a table does not hold the error of the link
 
 
 def test_anchors_must_be_answered(simulate):

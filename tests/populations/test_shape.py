@@ -27,6 +27,13 @@ def test_a_skewed_population_does_not_bend_the_3pl(side):
     assert fit.students.theta.var() + np.mean(fit.students.se**2) == pytest.approx(1, abs=0.03)
 
 
+def test_item_fit_takes_the_shape_into_account():
+    answers, _ = sit(lambda rng: rng.gamma(2, size=5000), c=0)
+    fits = [irtlib.TwoPL(population=p).fit(answers) for p in ("auto", "normal")]
+    shaped, normal = ((irtlib.checks.item_fit(f.bank, answers).p_value < 0.05).mean() for f in fits)
+    assert shaped < 0.15 and normal > 0.3
+
+
 def test_a_skewed_population_is_found_by_the_2pl():
     answers, b = sit(lambda rng: rng.gamma(2, size=2000), c=0)
     fit, normal = (irtlib.TwoPL(population=p).fit(answers) for p in ("auto", "normal"))

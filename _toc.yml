@@ -60,6 +60,7 @@ parts:
           - file: book/reference/explore
           - file: book/reference/command_line
           - file: book/reference/files_and_limits
+      - file: notebooks/published_results
       - file: book/benchmarks
       - file: book/data
       - file: book/glossary

@@ -76,7 +76,6 @@ class PopulationProblem:
         gradient[1, 0] -= now.linear[0] @ gradient[0]  # a stretch also moves the means
         information[:, 0, 0] += curvature
         fitted = self.regression.step(now, expected.moments, gradient, information)
-        better, fitted = self._shift_forms(own, better, fitted, gradient[0], found, resisted=True)
         sd = np.exp(fitted.linear[1, 0] - now.linear[1, 0])
         return self._rescaled(better, fitted, fitted.linear[0, 0] - sd * now.linear[0, 0], sd)
 
@@ -91,16 +90,14 @@ class PopulationProblem:
         return self.items.outgrew_grid(self._hand_over(x))
 
     def warm_up(self, x: np.ndarray) -> np.ndarray:
-        """A few rounds that learn the item prior, and keep the whole sample standardized."""
+        """A few rounds that place the forms, learn the item prior and standardize the sample."""
         for _ in range(40):
             self.lay_grid(x)
             (own, now), expected = self.unpack(x), self.e_step(x)
             better, found = self.items.improve(own, expected)
             gradient, information = self.regression.derivatives(now, expected.moments)
             fitted = self.regression.step(now, expected.moments, gradient, information)
-            better, fitted = self._shift_forms(
-                own, better, fitted, gradient[0], found, resisted=False
-            )
+            better, fitted = self._shift_forms(own, better, fitted, gradient[0], found)
             better, fitted = self.unpack(self.standardized(self.pack(better, fitted)))
             better = self._offset(better)
             x, change = self.pack(better, fitted), self.items.learn(own, better, found)
@@ -152,12 +149,10 @@ class PopulationProblem:
         fitted: Coefficients,
         gradient: np.ndarray,
         found: Improved,
-        resisted: bool,
     ) -> tuple[np.ndarray, Coefficients]:
         """A Newton step that moves students together with the questions that they met.
 
         Only the questions that forms share resist such a move, so plain EM takes it very slowly.
-        The item prior resists it too, except in the warm-up, when its offsets follow.
         """
         if not self.regression.n_design:
             return better, fitted
@@ -170,14 +165,9 @@ class PopulationProblem:
         pull = gradient[: x.shape[1]] - np.vecdot(shift, found.gradient) @ follows
         information = (x.T * (weight / np.maximum(n, 1) @ self.takers)) @ x
         information -= (follows.T * weight) @ follows
-        if (prior := self.items.prior) is not None:
-            precision = prior.precision(rows, parameters.kind) * parameters.free
-            if resisted:
-                information += (follows.T * np.vecdot(shift**2, precision)) @ follows
-            else:
-                pull -= (
-                    np.vecdot(shift, precision * (before - prior.centre[parameters.kind])) @ follows
-                )
+        if (prior := self.items.prior) is not None:  # its offsets will follow, so take off its pull
+            precision = prior.precision(before, parameters.kind) * parameters.free
+            pull -= np.vecdot(shift, precision * (before - prior.centre[parameters.kind])) @ follows
         # The students who met the anchors stay where those put them.
         moves = np.eye(x.shape[1])[:, 1:]
         moves[0] = -(anchored * n) @ self.audience[:, 1:] / max(anchored @ n, 1)

@@ -205,26 +205,26 @@ def kl_and_fisher(a: float, b: float, c: float = 0.0) -> Figure:
 def _kl_frame(item: tuple[float, float, float], delta: float, truth: float) -> Frame:
     information = float(fisher_information(truth, *item))
 
-    def curves(rivals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        divergence = bernoulli_kl(probability(truth, *item), probability(rivals, *item))
-        return divergence, information * (rivals - truth) ** 2 / 2
+    def curves(others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        divergence = bernoulli_kl(probability(truth, *item), probability(others, *item))
+        return divergence, information * (others - truth) ** 2 / 2
 
     inside = truth + delta * np.linspace(-1, 1, 41)
 
     def panel(title: str, reach: float) -> Panel:
-        rivals = truth + reach * np.linspace(-1, 1, 41)
-        divergence, parabola = curves(rivals)
+        others = truth + reach * np.linspace(-1, 1, 41)
+        divergence, parabola = curves(others)
         marks = [
             Mark("area", inside, curves(inside)[0], BLUE, "θ₀ ± δ"),
-            Mark("line", rivals, divergence, BLUE, "KL(θ₀ ‖ θ)"),
-            Mark("line", rivals, parabola, RED, "½ I(θ₀)(θ − θ₀)²"),
+            Mark("line", others, divergence, BLUE, "KL(θ₀ ‖ θ)"),
+            Mark("line", others, parabola, RED, "½ I(θ₀)(θ − θ₀)²"),
         ]
         nats = Axis("Divergence (nats)", 0, 1.05 * max(*divergence, *parabola))
-        return Panel(title, Axis("Rival ability θ", rivals[0], rivals[-1]), nats, marks)
+        return Panel(title, Axis("Alternative ability θ", others[0], others[-1]), nats, marks)
 
     exact, approximate = simpson(curves(inside), x=inside)
     return Frame(
-        f"Rivals within δ = {number(delta)} of θ₀ = {number(truth, '.1f')}",
+        f"Abilities within δ = {number(delta)} of θ₀ = {number(truth, '.1f')}",
         [panel("From afar", 3), panel("The interval, magnified", delta)],
         [
             f"The Fisher information is I(θ₀) = {number(information, '#.3g')}.",

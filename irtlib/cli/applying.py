@@ -66,13 +66,14 @@ def score(
     method
         The estimate of ability.
     """
+    from irtlib.banks.lookup import bank_of
     from irtlib.cli import inputs, outputs, results
 
     write = outputs.table_writer(out, "scores.csv", inputs=[model, file])
     scorer = inputs.saved_fit(model) if inputs.is_model(model) else inputs.bank(model, reading)
     options = {}
     if method != "eap":
-        bank, options = getattr(scorer, "bank", scorer), {"method": method}
+        bank, options = bank_of(scorer), {"method": method}
         if not isinstance(bank, irtlib.ItemBank):
             raise DataError(f"--method {method} needs a model of one ability that does not change.")
         if "method" not in inspect.signature(scorer.score).parameters:

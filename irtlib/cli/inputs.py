@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 import irtlib
+from irtlib.banks.lookup import bank_of
 from irtlib.cli import messages
 from irtlib.cli.flags import Reading
 from irtlib.core import storage
@@ -38,8 +39,8 @@ def responses_to(model: Any, file: Path, reading: Reading) -> Responses:
     """Responses to the questions of a fit or a bank: as points out of its maxima, if it has any."""
     if getattr(model, "kind", "") == "dynamic":
         return responses(file, every_attempt(reading))
-    bank = getattr(model, "bank", model)
-    if not getattr(bank, "has_points", False) or reading.pass_mark:
+    bank = bank_of(model)
+    if bank is None or not bank.has_points or reading.pass_mark:
         return responses(file, reading)
     read = responses(file, replace(reading, points=True))
     out_of = bank.out_of[bank.question_ids.get_indexer(read.question_ids)]

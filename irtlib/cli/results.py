@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.lookup import bank_of
 from irtlib.checks.classical import tally
 from irtlib.core.responses import Responses
 
@@ -28,7 +29,7 @@ def students(estimates: pd.DataFrame, responses: Responses) -> pd.DataFrame:
 
 def items(fit: Any, review: pd.DataFrame) -> pd.DataFrame:
     """The fit's items with the report's verdicts. A model of one ability makes a whole bank."""
-    table = fit.items
-    if isinstance(getattr(fit, "bank", None), ItemBank) and "prior_mean" not in table:
-        table = table.assign(prior_mean=fit.bank.prior.mean, prior_sd=fit.bank.prior.sd)
+    table, bank = fit.items, bank_of(fit)
+    if isinstance(bank, ItemBank) and "prior_mean" not in table:
+        table = table.assign(prior_mean=bank.prior.mean, prior_sd=bank.prior.sd)
     return table.join(review[["concern"]])

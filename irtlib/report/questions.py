@@ -1,16 +1,19 @@
 """The table of questions: estimates, classical figures, and what to look at, in plain words."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+import irtlib
 from irtlib import checks
 from irtlib.banks.bank import Bank
 from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.lookup import bank_of
 from irtlib.banks.scoring import Z_90
 from irtlib.checks.misfit import Comparison
-from irtlib.core.errors import DataError, some
+from irtlib.core.errors import DataError, IrtWarning, some
 from irtlib.core.fit import Fit
 from irtlib.core.flags import FEW_ANSWERS, IN_DOUBT
 from irtlib.core.responses import Responses
@@ -87,15 +90,15 @@ class Review:
 
     def __init__(self, fit: Any, responses: Any) -> None:
         self.fit, self.bank = fit, _general_bank(fit)
-        self.adaptive = hasattr(fit, "population") and fit.population.adaptive
-        has_points = self.bank is not None and self.bank.has_points
-        self.data = data = fit.bank.read(responses) if has_points else read_responses(responses)
+        read = self.bank.read if self.bank and self.bank.has_points else read_responses
+        self.data = data = read(responses)
         for ids, known in ((data.question_ids, fit.items), (data.student_ids, fit.students)):
             if not ids.equals(known.index) and len(strangers := ids.difference(known.index)):
                 raise DataError(
                     f"The fit has not seen {some(strangers)}. A report needs the responses that "
                     "the model was fitted to."
                 )
+        self.adaptive = _is_adaptive(fit, data)
         table = checks.item_statistics(data)
         table = table.join(fit.items.drop(columns=table.columns, errors="ignore"))
         table["flag"] = table.get("flag", "")
@@ -203,7 +206,15 @@ def _general_bank(fit: Any) -> Bank | None:
     """The fit's bank; with several dimensions, that of the general one, which `items` describes."""
     if getattr(fit, "dims", 1) > 1:
         return ItemBank(fit.items[["a", "b"]])
-    return getattr(fit, "bank", None)
+    return bank_of(fit)
+
+
+def _is_adaptive(fit: Any, data: Responses) -> bool:
+    """Whether questions were chosen from earlier answers. Learning would mislead that test."""
+    if hasattr(fit, "population"):
+        return fit.population.adaptive
+    with warnings.catch_warnings(action="ignore", category=IrtWarning):
+        return fit.model != "Dynamic" and irtlib.em.find_population(data).adaptive
 
 
 def _enough_students(data: Responses, n: pd.Series) -> Responses:

@@ -322,3 +322,24 @@ def test_a_drifted_anchor_is_named_and_can_be_held(run):
     assert "Drifted anchor: 'q4'." in told.out and "--no-free-drifted" in told.err
     run("fit now.csv --anchors bank.csv --no-free-drifted --out out")
     np.testing.assert_allclose(read_table("out/items.csv")["b"], bank.b)
+
+
+def test_the_log_of_an_adaptive_test_is_fitted_and_scored(run):
+    bank, truth = irtlib.datasets.simulate_bank(100), np.random.default_rng(0).normal(size=500)
+    steps = irtlib.cat.simulate(bank, irtlib.cat.Design(select="a_stratified"), truth).steps
+    write_table(steps[["student_id", "question_id", "correct"]], "adaptive.csv")
+    run("fit adaptive.csv --out out")
+    assert set(read_table("out/items.csv")["concern"].dropna()) <= {"Uncertain"}
+    run("score out adaptive.csv --method map --out out")
+    assert len(read_table("out/scores.csv", "student_id")) == 500
+
+
+def test_names_and_groups_stand_beside_the_ids(run):
+    wide = irtlib.read_responses("log.csv").to_wide()
+    write_table(wide.assign(Name=[f"Zoë {k}" for k in range(80)], room=["x", "y"] * 40), "wide.csv")
+    for _ in range(2):
+        run("fit wide.csv --group room --out out")
+    students = read_table("out/students.csv", "student_id")
+    assert students.iloc[3, :2].to_dict() == {"name": "Zoë 3", "group": "y"}
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    assert "Zoë 3" in page and "<h2>Groups</h2>" in page

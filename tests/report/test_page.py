@@ -102,7 +102,8 @@ def test_an_adaptive_log_does_not_put_sound_keys_in_doubt():
     table = report.review_questions(irtlib.TwoPL().fit(log), log).query("n >= 100")
     assert (table["item_rest"] < 0).any()
     assert set(table["concern"]) <= {"", "Uncertain"}
-    assert "The questions were not judged" in render(irtlib.TwoPL(), log).text
+    for model in (irtlib.TwoPL(), irtlib.experiment.QuestionMean()):
+        assert "The questions were not judged" in render(model, log).text
 
 
 def test_users_text_stays_text():

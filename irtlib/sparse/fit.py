@@ -155,7 +155,7 @@ class SparseFit(Fit):
 
 
 def general_curves(item: Normals, question_ids: pd.Index) -> pd.DataFrame:
-    """Each question's a and b on the general dimension, with errors by the delta method.
+    """Each question's a and b on the general dimension.
 
     Averaging over the other dimensions flattens a curve, by the probit approximation's factor.
     """
@@ -163,14 +163,7 @@ def general_curves(item: Normals, question_ids: pd.Index) -> pd.DataFrame:
     beta, slope = mean[:, 0], mean[:, 1]
     flatter = np.sqrt(1 + np.pi / 8 * (mean[:, 2:] ** 2 + var[:, 2:]).sum(axis=1))
     slope = np.where(np.abs(slope) < 1e-6, 1e-6, slope)  # keeps b finite
-    b = beta / slope
-    columns = {
-        "a": slope / flatter,
-        "b": b,
-        "a_se": np.sqrt(var[:, 1]) / flatter,
-        "b_se": np.sqrt(var[:, 0] + b**2 * var[:, 1]) / np.abs(slope),
-    }
-    return pd.DataFrame(columns, question_ids)
+    return pd.DataFrame({"a": slope / flatter, "b": beta / slope}, question_ids)
 
 
 def score_students(
@@ -182,7 +175,7 @@ def score_students(
     would be a paradoxical score: a right answer can lower it (Hooker et al., 2009).
     """
     responses = responses.right_or_wrong()
-    table = ItemBank(general_curves(item, question_ids)[["a", "b"]]).score(responses)
+    table = ItemBank(general_curves(item, question_ids)).score(responses)
     general = table["theta"].to_numpy()
     if item.mean.shape[1] == 2:
         return table, Normals(general[:, None], table[["se"]].to_numpy() ** 2)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag, null_space
 
-from irtlib.core.flags import item_flags
 from irtlib.core.responses import Responses
+from irtlib.em.item_prior import ItemPrior
+from irtlib.em.review import review
 from irtlib.sparse.features import Features
 from irtlib.sparse.fit import SparseFit, general_curves, score_students
 from irtlib.sparse.posterior import Normals, with_prior
@@ -87,12 +88,24 @@ def _standard_axes(loadings: np.ndarray) -> np.ndarray:
     return np.column_stack([general, rest]).astype(np.float32)
 
 
-def _flags(items: pd.DataFrame, item: Normals, n_right: np.ndarray) -> np.ndarray:
-    """Where the answers outweigh the prior, judge a slope without the prior's pull on it."""
-    a, b, n = (items[column].to_numpy() for column in "abn")
-    pull = item.var[: len(a), 1] / item.var[-1, 1]
-    pull[pull > 0.5] = 0
-    return item_flags((a - pull * a.mean()) / (1 - pull), b, n, n_right, n - n_right)
+def _item_table(responses: Responses, item: Normals, prior: Normals) -> pd.DataFrame:
+    """The general curves, with errors from the observed information and not from the guide.
+
+    Mean field gives the error that a slope would have if the abilities were known, which is too
+    small. For b = -d / a, the delta method gives Var b = (Var d + 2 b Cov(a, d) + b² Var a) / a².
+    """
+    items = general_curves(item, responses.question_ids)
+    a, b = items.to_numpy().T
+    rows = np.column_stack([a, -a * b])
+    centre, spread = np.append(rows.mean(axis=0), 0), np.append(np.sqrt(prior.var[0, 1::-1]), 1)
+    covariance, flags = review(responses, rows, ItemPrior(centre, spread))
+    (aa, ad), (_, dd) = covariance.T
+    return items.assign(
+        a_se=np.sqrt(aa),
+        b_se=np.sqrt(dd + 2 * b * ad + b**2 * aa) / np.abs(a),
+        n=np.bincount(responses.question, minlength=len(items)),
+        flag=flags,
+    )
 
 
 def make_fit(
@@ -105,16 +118,12 @@ def make_fit(
 ) -> SparseFit:
     """The fit for a posterior from :func:`assemble`."""
     item, x = posterior["item"], features.x
-    items = general_curves(item, responses.question_ids)
-    items["n"] = np.bincount(responses.question, minlength=len(items))
-    n_right = np.bincount(responses.question[responses.correct == 1], minlength=len(items))
-    items["flag"] = _flags(items, item, n_right)
     columns = ["beta", *(f"delta_{d}" for d in range(1, item.mean.shape[1]))]
     blocks = pd.Index(["(free)", *features.names["block"].unique()], name="block")
     weights = pd.DataFrame(posterior["H"].mean, columns=columns, dtype=float)
     return SparseFit(
         model=name,
-        items=items,
+        items=_item_table(responses, item, posterior["prior"]),
         students=score_students(responses, item, features.question_ids)[0],
         history=pd.DataFrame(history, pd.RangeIndex(1, len(history) + 1, name="step")),
         converged=converged,

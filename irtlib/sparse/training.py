@@ -166,7 +166,7 @@ class DecayingAdam(PyroOptim):
 
     def options(self, name: str) -> dict[str, Any]:
         size = STEP_SIZE / self.n_batches**0.5 if self.is_noisy(name) else STEP_SIZE
-        return {"lr": size, "betas": (0.8, 0.95), "fused": True}
+        return {"lr": size, "betas": (0.7, 0.95), "fused": True}
 
     def decay(self) -> None:
         for parameter, adam in self.optim_objs.items():

@@ -1,4 +1,7 @@
-"""EM's standard errors and flags, for 2PL items that were estimated in another way."""
+"""What EM does for a 2PL that is fitted in another way: its population, errors and flags."""
+
+import warnings
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -10,22 +13,43 @@ from irtlib.em.ability_models import TwoPL
 from irtlib.em.item_prior import ItemPrior
 from irtlib.em.known_items import look_up
 from irtlib.em.newton import derivatives
+from irtlib.em.population_finder import find_population
 from irtlib.em.score_levels import score_levels
 from irtlib.em.standard_errors import item_covariance
+from irtlib.populations.groups import numbered_groups
+from irtlib.populations.population import Population
 
 # The SD of the slopes over their mean: candidates, and a weak log-normal prior on them.
 SPREADS, USUAL_SPREAD, SPREAD_DOUBT = np.geomspace(0.05, 2, 40)[:, None], 0.33, 0.25
 CENTRE_DOUBT = 0.1  # the mean of the slopes given is taken to be right to about this share
 
 
+def survey(responses: Responses, population: str) -> dict[str, Any]:
+    """The fields of a PopulationFit. Every prior in it is normal."""
+    if numbered_groups(responses)[0] is None:
+        return {"population": find_population(responses, population)}
+    with warnings.catch_warnings(action="ignore"):  # the caller gives its own
+        fit = TwoPL(population="normal" if population == "auto" else population).fit(responses)
+    return {"population": fit.population, "groups": fit.groups, "posteriors": fit.posteriors}
+
+
 def review(
-    responses: Responses, rows: np.ndarray, prior: ItemPrior
+    responses: Responses,
+    rows: np.ndarray,
+    offsets: np.ndarray,
+    prior: ItemPrior,
+    population: Population,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The covariance [item, 2, 2] of the errors in the `rows` (a, d), and each item's flags."""
+    """The covariance [item, 2, 2] of the items' errors, and their flags.
+
+    An item (a, d) is its row plus its offset, and `prior` is that of the rows.
+    """
     model = TwoPL()
     none = look_up(None, responses, model.family)
     problem = model._problem(Answers(responses), score_levels(responses, none, False), none)
     problem.prior, x = prior.cautious(), problem.parameters.pack(rows, [0.0, 1.0])
+    problem.parameters.offsets = offsets
+    problem.priors = None if population.is_one_normal else population.of(responses)
     problem.lay_grid(x)
     counts = problem.e_step(x).counts
     covariance = item_covariance(problem, x, counts)[:, :2, :2]
@@ -46,7 +70,25 @@ def review(
     error *= variance * (usual + precision[:, 0])
     along = covariance[:, 0] / variance[:, None]  # how (a, d) move with an error in a
     added = (error - variance)[:, None, None] * along[:, :, None] * along[:, None, :]
-    return covariance + added, flags
+    return covariance + added + _link_covariance(responses, rows[:, 0], population), flags
+
+
+def _link_covariance(responses: Responses, a: np.ndarray, population: Population) -> Any:
+    """What the links between forms add: an item's scale is as uncertain as its students'.
+
+    A stretch t and a shift s of that scale move (a, d) by a (t, s), and an ability theta by
+    s + t theta. So the variance of three abilities gives the covariance of t and s.
+    """
+    if population.link_covariance is None:
+        return 0
+    ones, n = np.ones(len(responses.student_ids)), np.bincount(responses.question, minlength=len(a))
+    by_student = (population.link_variance(responses, theta * ones) for theta in (-1, 0, 1))
+    low, shift, high = (
+        a**2 * np.bincount(responses.question, variance[responses.student], len(a)) / n.clip(1)
+        for variance in by_student
+    )
+    stretch, both = (low + high) / 2 - shift, (high - low) / 4
+    return np.array([[stretch, both], [both, shift]]).T
 
 
 def _squared_errors(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 
 from irtlib.sparse.kernels import SparseMatrix
 from irtlib.sparse.uncertain import Logits, Uncertain
@@ -16,6 +17,7 @@ class Batch:
 
     students: np.ndarray  # their positions in the log
     answers: SparseMatrix  # [student, question], with an entry of 1 or 0 for each answer
+    general: torch.Tensor  # [mean or SD, student] of the prior of general ability
     number: int = 0
     weight: int = 1  # how many batches there are
     order: Any = ...  # the entry of each answer, unless they are taken as they are stored
@@ -27,6 +29,11 @@ class Batch:
     @property
     def y(self) -> torch.Tensor:
         return self.answers.values[self.order]
+
+    def ability_prior(self, dims: int) -> tuple[torch.Tensor, torch.Tensor]:
+        """Means and SDs [student, dims]. Beyond the general ability they are 0 and 1."""
+        mean, sd = self.general[..., None]
+        return F.pad(mean, (0, dims - 1)), F.pad(sd, (0, dims - 1), value=1)
 
     def logits(self, theta: Any, delta: Any, beta: Any) -> Any:
         """<theta_i, delta_j> - beta_j for each answer, of student i to question j."""

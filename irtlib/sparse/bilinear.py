@@ -66,8 +66,11 @@ def concatenated(log: Batch, prior: Prior) -> torch.Tensor:
 
 
 def answer(log: Batch, delta: torch.Tensor, beta: torch.Tensor) -> torch.Tensor:
-    """Students draw their abilities, and answer the questions that they were given."""
-    ability = dist.Normal(log.y.new_zeros(delta.shape[-1]), 1.0)
+    """Students draw their abilities, and answer the questions that they were given.
+
+    The prior is N(0, I), unless the students who were given other questions are abler or weaker.
+    """
+    ability = dist.Normal(*log.ability_prior(delta.shape[-1]))
     with poutine.scale(scale=log.weight):  # one minibatch stands in for all of them
         with pyro.plate("students", len(log.students)):
             theta = pyro.sample("theta", ability.to_event(1))

@@ -10,15 +10,16 @@ import pandas as pd
 from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.multidimensional import MultidimensionalBank
 from irtlib.core.answers import positions
-from irtlib.core.fit import Fit
-from irtlib.core.responses import Responses
+from irtlib.populations.population import Population
+from irtlib.populations.population_fit import PopulationFit
+from irtlib.populations.scores import score_in
 from irtlib.reading import read_responses
 from irtlib.sparse.posterior import Normals, by_student, infer_abilities, predictive, with_prior
 from irtlib.sparse.sequential import add_answers, follow_newcomers
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SparseFit(Fit):
+class SparseFit(PopulationFit):
     r"""What the three Pyro models return. It is a :class:`~irtlib.Fit`.
 
     Attributes
@@ -62,11 +63,13 @@ class SparseFit(Fit):
     question_ids: pd.Index
     scales: pd.DataFrame
     feature_weights: pd.DataFrame
-    # For to_pyro: the features in CSR form, and Var H. Format 1 did not save them.
+    # For to_pyro: the features in CSR form, Var H, and Prior.shift. Format 1 saved none of them.
     features: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
     weight_variances: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    shift: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.theta, self.item = Normals(*self.theta), Normals(*self.item)  # saved as lists
         if self.dims > 1:  # so that the table cannot be mistaken for a bank of one ability
             self.items = self.items.assign(**self.loadings[: len(self.items)])
@@ -128,12 +131,12 @@ class SparseFit(Fit):
 
     def score(self, responses: Any) -> pd.DataFrame:
         """Like ``students``, for new responses. See :meth:`irtlib.Fit.score`."""
-        return score_students(read_responses(responses), self.item, self.question_ids)[0]
+        return score_students(responses, self.item, self.question_ids, self.population)[0]
 
     def with_students(self, responses: Any) -> Self:
         """A copy that predicts for other students. See :meth:`irtlib.Fit.with_students`."""
-        table, theta = score_students(read_responses(responses), self.item, self.question_ids)
-        return replace(self, students=table, theta=with_prior(theta))
+        table, theta = score_students(responses, self.item, self.question_ids, self.population)
+        return replace(self, students=table, theta=with_prior(theta), posteriors=None)
 
     def to_pyro(self, responses: Any) -> tuple[Callable[[], Any], Callable[[], None]]:
         """The fitted model and its guide, for Pyro's own tools.
@@ -167,21 +170,22 @@ def general_curves(item: Normals, question_ids: pd.Index) -> pd.DataFrame:
 
 
 def score_students(
-    responses: Responses, item: Normals, question_ids: pd.Index
+    source: Any, item: Normals, question_ids: pd.Index, population: Population
 ) -> tuple[pd.DataFrame, Normals]:
     """The table of students, and their posterior over all dimensions.
 
     ``theta`` is the EAP under the general curves. The first coordinate of the joint posterior
     would be a paradoxical score: a right answer can lower it (Hooker et al., 2009).
     """
-    responses = responses.right_or_wrong()
-    table = ItemBank(general_curves(item, question_ids)).score(responses)
+    responses = read_responses(source).right_or_wrong()
+    table = score_in(population, ItemBank(general_curves(item, question_ids)), responses, "eap")
     general = table["theta"].to_numpy()
     if item.mean.shape[1] == 2:
         return table, Normals(general[:, None], table[["se"]].to_numpy() ** 2)
     asked = item.take(positions(responses, question_ids))
-    theta = infer_abilities(by_student(responses), asked, general)
-    table["se"] = np.sqrt(theta.var[:, 0] + (general - theta.mean[:, 0]) ** 2)
+    theta = infer_abilities(by_student(responses), asked, general, *population.priors(responses))
+    linking = population.link_variance(responses, general)
+    table["se"] = np.sqrt(theta.var[:, 0] + (general - theta.mean[:, 0]) ** 2 + linking)
     further = {
         f"{name}_{d + 1}": values[:, d]
         for d in range(1, theta.mean.shape[1])

@@ -32,7 +32,8 @@ def to_pyro(
     own = Guide(start, prefix=f"irtlib_{uuid.uuid4().hex[:8]}.")
     entry_of_row = np.argsort(responses.student, kind="stable").argsort()
     answers = SparseMatrix(by_student(responses), CPU)
-    log = Batch(students, answers, order=torch.as_tensor(entry_of_row, device=CPU))
+    general = prior.tensor(np.array(fit.population.priors(responses)))
+    log = Batch(students, answers, general, order=torch.as_tensor(entry_of_row, device=CPU))
     name = bilinear.choose(prior).__name__
 
     def model() -> torch.Tensor:
@@ -57,13 +58,23 @@ def _prior_and_guide(fit: SparseFit, questions: np.ndarray) -> tuple[Prior, dict
         x = sparse.csr_array(tuple(fit.features), (len(fit.question_ids), len(part)))
         x = sparse.vstack([x, sparse.csr_array(x.mean(axis=0)[None])], format="csr")  # the unknown
         H = Normals(fit.weights.to_numpy(), fit.weight_variances)
-    prior = Prior(tau, x[questions], part, has_means=has_means, learn_scales=False, device=CPU)
+    shift = np.pad(fit.shift, (0, len(fit.item.mean) - len(fit.shift)))
+    prior = Prior(
+        tau,
+        x[questions],
+        part,
+        shift[questions],
+        has_means=has_means,
+        learn_scales=False,
+        device=CPU,
+    )
     tau = np.where(prior.reaches, tau, 1)
 
+    item = Normals(fit.item.mean - np.pad(shift[:, None], ((0, 0), (0, fit.dims))), fit.item.var)
     hx = Normals(x @ H.mean, x.power(2) @ H.var)
-    mu = (fit.item.mean - hx.mean)[: len(fit.items), :2].mean(axis=0, keepdims=True) * has_means
+    mu = (item.mean - hx.mean)[: len(fit.items), :2].mean(axis=0, keepdims=True) * has_means
     mu_var = 1 / (1 / fit.item.var[: len(fit.items), :2]).sum(axis=0, keepdims=True)
-    item, hx = fit.item.take(questions), hx.take(questions)
+    item, hx = item.take(questions), hx.take(questions)
     # By guide.following, Var item = v + (v / tau²)² Var Hx in the first two columns. Solve for v.
     var, follows = np.maximum(item.var - hx.var, 1e-8), np.ones_like(hx.mean)
     var[:, :2] = (2 * item.var / (1 + np.sqrt(1 + 4 * hx.var * item.var / tau[0] ** 4)))[:, :2]

@@ -70,7 +70,7 @@ class Guide:
             return prior.means()
         (mean,), (sd,) = self.param("mu", prior, np.arange(2))
         return (
-            pyro.sample("mu_beta", dist.Normal(mean[0], sd[0])),
+            pyro.sample("mu_beta", dist.Normal(mean[0], sd[0])) + prior.shift(),
             pyro.sample("mu_a", dist.Normal(mean[1], sd[1])),
         )
 
@@ -105,7 +105,7 @@ class Guide:
 
     @torch.no_grad()
     def posterior(self, batches: list[Batch], prior: Prior) -> dict[str, Normals]:
-        """In NumPy: theta, the parts mu, u and H that add up to the items, and their prior."""
+        """In NumPy: theta, the parts that add up to the items, and their prior."""
 
         def arrays(mean: torch.Tensor, sd: torch.Tensor) -> Normals:
             return Normals(mean.detach().cpu().numpy().copy(), sd.cpu().numpy() ** 2)
@@ -115,11 +115,13 @@ class Guide:
         if len(prior.part) and not prior.is_concatenated:
             u = u + (prior.x @ H[0]) * (following(sd / tau[0]) - 1)
         mu = (m * prior.has_means for m in self.param("mu", prior, np.arange(2)))
+        shift = prior.shift().expand(len(u))
         order = np.argsort(np.concatenate([batch.students for batch in batches]))
         thetas = zip(*(arrays(*self.theta(batch, prior)) for batch in batches), strict=True)
         return {
             "theta": Normals(*map(np.concatenate, thetas)).take(order),
             "mu": arrays(*mu),
+            "shift": arrays(shift, 0 * shift),
             "u": arrays(u, sd),
             "H": arrays(*H),
             "prior": arrays(0 * tau, tau),

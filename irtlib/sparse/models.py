@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from irtlib.core import limits
-from irtlib.core.errors import DataError
+from irtlib.core.errors import DataError, some
 from irtlib.core.linkage import warn_if_unlinked
+from irtlib.em.calibration import POPULATIONS
 from irtlib.reading import read_responses, read_table
 from irtlib.sparse.features import encode
 from irtlib.sparse.fit import SparseFit
@@ -28,6 +29,9 @@ class Factorization:
         The most dimensions to use, the general one included.
     prior : {"learned", "fixed"}
         Learn the means and scales of the item priors, or keep every prior at N(0, 1).
+    population : {"auto", "assigned", "single"}
+        By default the prior of general ability follows who was given which questions, where the
+        answers clearly show that it should. "assigned" needs no evidence; "single" never does it.
     max_steps : int
         The most passes over the log. Training normally stops by itself well before.
     batch_size : int
@@ -51,6 +55,7 @@ class Factorization:
         dims: int = 16,
         *,
         prior: str = "learned",
+        population: str = "auto",
         max_steps: int = 1000,
         batch_size: int = 300_000,
     ) -> None:
@@ -60,6 +65,9 @@ class Factorization:
         limits.check("dimensions", dims, limits.DIMENSIONS)
         if prior not in ("learned", "fixed"):
             raise DataError(f"prior must be 'learned' or 'fixed', not {prior!r}.")
+        if population not in POPULATIONS:
+            raise DataError(f"population must be one of {some(POPULATIONS)}, not {population!r}.")
+        self.population = population
         self.dims, self.prior, self.max_steps, self.batch_size = dims, prior, max_steps, batch_size
 
     def fit(
@@ -132,7 +140,7 @@ class BayesianTwoPL(Factorization):
     dims : int
         Always 1.
     **options
-        ``prior``, ``max_steps`` and ``batch_size``, as for :class:`Factorization`.
+        ``prior``, ``population``, ``max_steps`` and ``batch_size``, as for :class:`Factorization`.
 
     Examples
     --------
@@ -170,7 +178,7 @@ class Hierarchical(Factorization):
         ``"concatenate"`` is the arrangement of Shi: the dimensions are dealt evenly to the free
         vector and the blocks, each belongs to one of them, and the intercept ignores the features.
     **options
-        ``prior``, ``max_steps`` and ``batch_size``, as for :class:`Factorization`.
+        ``prior``, ``population``, ``max_steps`` and ``batch_size``, as for :class:`Factorization`.
 
     Examples
     --------

@@ -72,17 +72,22 @@ def predictive(
     return p
 
 
-def infer_abilities(y: sparse.csr_array, item: Normals, general: np.ndarray) -> Normals:
+def infer_abilities(
+    y: sparse.csr_array, item: Normals, general: np.ndarray, mean: np.ndarray, sd: np.ndarray
+) -> Normals:
     """Every student's posterior over all dimensions, with the items' posterior held fixed.
 
-    Newton's method on the ELBO, from the general abilities given. The variances come from the
-    full covariance matrix, so they do not have mean field's overconfidence.
+    Newton's method on the ELBO, from the `general` abilities given, whose priors have this `mean`
+    and `sd`. The variances come from the full covariance matrix, so they do not have mean field's
+    overconfidence.
     """
     dims = item.mean.shape[1] - 1
     theta = Normals(np.zeros((len(general), dims)), np.ones((len(general), dims)))
-    theta.mean[:, 0] = general
+    theta.mean[:, 0], theta.var[:, 0] = mean, sd**2
     for rows in _blocks(y.indptr, CELLS // dims, CELLS // dims**2):
-        theta.mean[rows], theta.var[rows] = _newton(y[rows], item, theta.mean[rows])
+        theta.mean[rows], theta.var[rows] = _newton(
+            y[rows], item, Normals(theta.mean[rows], theta.var[rows]), general[rows]
+        )
     return theta
 
 
@@ -93,12 +98,15 @@ def _blocks(starts: np.ndarray, answers: int, students: int) -> Iterator[slice]:
     return map(slice, edges[:-1], edges[1:])
 
 
-def _newton(y: sparse.csr_array, item: Normals, mean: np.ndarray) -> Normals:
+def _newton(y: sparse.csr_array, item: Normals, prior: Normals, general: np.ndarray) -> Normals:
     """With p = E sigmoid(z) and w = E sigmoid'(z), both taken at E z ± SD z, a student has
 
-    gradient  = sum of (y - p) E delta           - (1 + sum of w Var delta) theta,
-    precision = sum of w (E delta)(E delta)' + diag(1 + sum of w Var delta).
+    gradient  = sum of (y - p) E delta - r theta + m / s²,
+    precision = sum of w (E delta)(E delta)' + diag(r),
+
+    where the prior is N(m, s²) and r = 1 / s² + the sum of w Var delta.
     """
+    mean = np.column_stack([general, prior.mean[:, 1:]])
     students, diagonal = len(mean), np.arange(mean.shape[1])
     used, question = np.unique(y.indices, return_inverse=True)
     item = item.take(used)
@@ -114,8 +122,9 @@ def _newton(y: sparse.csr_array, item: Normals, mean: np.ndarray) -> Normals:
         z = logit_moments(Normals(mean.astype("f"), var.astype("f")).take(student), answered)
         low, high = expit(z.mean - np.sqrt(z.var)), expit(z.mean + np.sqrt(z.var))
         weight = summed((low * (1 - low) + high * (1 - high)) / 2)
-        ridge = 1 + weight @ delta_var
+        ridge = 1 / prior.var + weight @ delta_var
         gradient = summed(y.data - (low + high) / 2) @ delta - ridge * mean
+        gradient += prior.mean / prior.var
         precision = np.stack([weight @ (delta * delta[:, [d]]) for d in diagonal], 1, dtype=float)
         precision[:, diagonal, diagonal] += ridge
         var = 1 / precision[:, diagonal, diagonal]

@@ -25,8 +25,10 @@ class Prior:
         The scales, or where they start. Zero where a part does not reach a column.
     x, part : sparse array [question, feature] and array [feature]
         The features, and the part of each, from 1 up.
+    shift : array [question]
+        How far each intercept's mean is moved for its students' sake, or where that starts.
     has_means, learn_scales : bool
-        Whether mu is unknown rather than zero, and whether tau is learned.
+        Whether mu is unknown rather than zero, and whether tau and the shift's size are learned.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class Prior:
         tau: np.ndarray,
         x: sparse.csr_array,
         part: np.ndarray,
+        shift: np.ndarray,
         *,
         has_means: bool,
         learn_scales: bool,
@@ -42,6 +45,7 @@ class Prior:
         self.has_means, self.learn_scales, self.device = has_means, learn_scales, device
         self.reaches = tau > 0
         self.log_tau = self.tensor(np.log(np.where(self.reaches, tau, 1)))
+        self._shift = self.tensor(shift) if shift.any() else None
         self.live = np.arange(tau.shape[1])  # the columns that training has not dropped
         self.x, self.part = SparseMatrix(x, device), part
         self.is_concatenated = not self.reaches.all()
@@ -54,9 +58,18 @@ class Prior:
         if not self.has_means:
             return zero, zero
         return (
-            pyro.sample("mu_beta", dist.Normal(zero, 1.5)),
+            pyro.sample("mu_beta", dist.Normal(zero, 1.5)) + self.shift(),
             pyro.sample("mu_a", dist.Normal(zero + 1, 0.5)),
         )
+
+    def shift(self) -> torch.Tensor:
+        """Abler students are given harder questions, and the prior of the intercepts must know it.
+
+        Otherwise it would pull the forms together, which it can do by flattening every slope.
+        """
+        if self._shift is None:
+            return self.tensor(0)
+        return self._shift * (pyro.param("shift", self.tensor(1)) if self.learn_scales else 1)
 
     def along_general(self, mu_a: torch.Tensor, dims: int | None = None) -> torch.Tensor:
         """The vector (mu_a, 0, ..., 0): only the general dimension's loadings share a mean."""

@@ -1,5 +1,7 @@
 """From the guide's parts to a fit: add up the items, fix the axes and fill the tables."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag, null_space
@@ -7,6 +9,7 @@ from scipy.linalg import block_diag, null_space
 from irtlib.core.responses import Responses
 from irtlib.em.item_prior import ItemPrior
 from irtlib.em.review import review
+from irtlib.populations.population import Population
 from irtlib.sparse.features import Features
 from irtlib.sparse.fit import SparseFit, general_curves, score_students
 from irtlib.sparse.posterior import Normals, with_prior
@@ -39,6 +42,7 @@ def assemble(
     return {
         "theta": with_prior(Normals(theta.mean - centre, theta.var).map(axes / spread[:, None])),
         "item": item.map(item_axes),
+        "shift": parts["shift"],
         "H": parts["H"].map(item_axes),
         "prior": Normals(parts["prior"].mean, parts["prior"].map(item_axes).var * reaches),
     }
@@ -55,6 +59,8 @@ def _add_up(parts: dict[str, Normals], features: Features) -> Normals:
     mean = np.vstack([mean, mean.mean(axis=0)])
     free_var = parts["prior"].var[0]
     mean[:answered] += u.mean
+    mean[:answered, 0] += parts["shift"].mean
+    var[answered:, 0] += parts["shift"].mean.var()  # nobody knows who will be given a new question
     var[:answered, :2] *= (u.var[:, :2] / free_var[:2]) ** 2  # the rest is undone by u
     var[:answered] += u.var
     var[answered:] += free_var
@@ -88,17 +94,21 @@ def _standard_axes(loadings: np.ndarray) -> np.ndarray:
     return np.column_stack([general, rest]).astype(np.float32)
 
 
-def _item_table(responses: Responses, item: Normals, prior: Normals) -> pd.DataFrame:
+def _item_table(
+    responses: Responses, posterior: dict[str, Normals], population: Population
+) -> pd.DataFrame:
     """The general curves, with errors from the observed information and not from the guide.
 
     Mean field gives the error that a slope would have if the abilities were known, which is too
     small. For b = -d / a, the delta method gives Var b = (Var d + 2 b Cov(a, d) + b² Var a) / a².
     """
-    items = general_curves(item, responses.question_ids)
+    items = general_curves(posterior["item"], responses.question_ids)
     a, b = items.to_numpy().T
     rows = np.column_stack([a, -a * b])
-    centre, spread = np.append(rows.mean(axis=0), 0), np.append(np.sqrt(prior.var[0, 1::-1]), 1)
-    covariance, flags = review(responses, rows, ItemPrior(centre, spread))
+    offsets = np.column_stack([0 * a, -posterior["shift"].mean])
+    centre, spread = (rows - offsets).mean(axis=0), np.sqrt(posterior["prior"].var[0, 1::-1])
+    prior = ItemPrior(np.append(centre, 0), np.append(spread, 1))  # the third is for guessing
+    covariance, flags = review(responses, rows - offsets, offsets, prior, population)
     (aa, ad), (_, dd) = covariance.T
     return items.assign(
         a_se=np.sqrt(aa),
@@ -112,19 +122,20 @@ def make_fit(
     name: str,
     responses: Responses,
     features: Features,
+    students: dict[str, Any],
     posterior: dict[str, Normals],
     history: list[dict[str, float]],
     converged: bool,
 ) -> SparseFit:
-    """The fit for a posterior from :func:`assemble`."""
-    item, x = posterior["item"], features.x
+    """The fit for a posterior from :func:`assemble`, and what ``survey`` found of the students."""
+    item, x, population = posterior["item"], features.x, students["population"]
     columns = ["beta", *(f"delta_{d}" for d in range(1, item.mean.shape[1]))]
     blocks = pd.Index(["(free)", *features.names["block"].unique()], name="block")
     weights = pd.DataFrame(posterior["H"].mean, columns=columns, dtype=float)
     return SparseFit(
         model=name,
-        items=_item_table(responses, item, posterior["prior"]),
-        students=score_students(responses, item, features.question_ids)[0],
+        items=_item_table(responses, posterior, population),
+        students=score_students(responses, item, features.question_ids, population)[0],
         history=pd.DataFrame(history, pd.RangeIndex(1, len(history) + 1, name="step")),
         converged=converged,
         theta=posterior["theta"],
@@ -134,4 +145,6 @@ def make_fit(
         feature_weights=features.names.join(weights),
         features=(x.data, x.indices, x.indptr) if x.shape[1] else None,
         weight_variances=posterior["H"].var,
+        shift=posterior["shift"].mean,
+        **students,
     )

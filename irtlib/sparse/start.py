@@ -12,14 +12,16 @@ from irtlib.sparse.posterior import Normals, at_entries
 
 @dataclass(frozen=True)
 class Start:
-    """The first values of the scales, and of the guide's parameters."""
+    """The first values of the prior, and of the guide's parameters."""
 
     tau: np.ndarray
+    shift: np.ndarray
     guide: dict[str, Normals]
 
 
 def starting_point(
     batches: list[sparse.csr_array],
+    expected: np.ndarray,
     x: sparse.csr_array,
     part: np.ndarray,
     reaches: np.ndarray,
@@ -28,12 +30,18 @@ def starting_point(
 ) -> Start:
     """Start near the rough fit, and about as sure as it.
 
-    `batches` hold the answers [student, question], `part` is that of each feature in `x`, and
-    `reaches` [part, column] says which parts make up which of an item's numbers.
+    `batches` hold the answers [student, question], and `expected` those students' prior means.
+    `part` is that of each feature in `x`, and `reaches` [part, column] says which parts make up
+    which of an item's numbers.
     """
+    edges = np.cumsum([y.shape[0] for y in batches])[:-1]
     answers = np.concatenate([np.diff(y.indptr) for y in batches])
     asked = reduce(np.add, (np.bincount(y.indices, minlength=x.shape[0]) for y in batches))
-    ability, beta, residuals = _rough_rasch(batches, answers, asked)
+    pieces = zip(batches, np.split(expected, edges), strict=True)
+    audience = sum(at_entries(y, np.ones(y.nnz, np.int8)).T @ m for y, m in pieces) / asked.clip(1)
+    ability, beta, residuals = _rough_rasch(batches, expected, audience, answers, asked)
+    shift = audience * learned * (audience @ beta.mean) / (audience @ audience + 1e-9)
+    beta = Normals(beta.mean - shift, beta.var)
     slope = np.sqrt(np.mean(ability.mean**2 + ability.var))
 
     dims = reaches.shape[1] - 1
@@ -47,7 +55,6 @@ def starting_point(
         view = sparse.hstack(views, format="csr", dtype=np.float32)
         patterns = _leading_patterns(residuals, answers, asked, view, len(further), rng)
         mean[:, further[: patterns.shape[1]]] = patterns
-    edges = np.cumsum([y.shape[0] for y in batches])[:-1]
     thetas = map(Normals, np.split(mean, edges), np.split(var, edges))
 
     tau = np.full(reaches.shape, 0.3 if learned else 1.0)
@@ -63,17 +70,24 @@ def starting_point(
         "u": Normals(u / tau[0], 1 / (1 + information * tau[0] ** 2)),
         "w": Normals(np.zeros_like(w_information), 1 / (1 + w_information)),
     }
-    return Start(tau * reaches, guide | {f"theta{k}": theta for k, theta in enumerate(thetas)})
+    return Start(
+        tau * reaches, shift, guide | {f"theta{k}": theta for k, theta in enumerate(thetas)}
+    )
 
 
 def _rough_rasch(
-    batches: list[sparse.csr_array], answers: np.ndarray, asked: np.ndarray
+    batches: list[sparse.csr_array],
+    expected: np.ndarray,
+    audience: np.ndarray,
+    answers: np.ndarray,
+    asked: np.ndarray,
 ) -> tuple[Normals, Normals, list[sparse.csr_array]]:
     """Abilities, intercepts and each batch's residuals y - P, after a few Newton steps.
 
+    Abilities begin at what is `expected`, and an intercept at the mean of that over its `audience`.
     An answer carries information of at most 1/4, so with that curvature no step can overshoot.
     """
-    theta, beta = np.zeros(len(answers), np.float32), np.zeros(len(asked), np.float32)
+    theta, beta = expected.astype(np.float32), audience.astype(np.float32)
     theta_var, beta_var = 1 / (1 + answers / 4), 1 / (1 + asked / 4)
     by_batch = np.split(theta, np.cumsum([y.shape[0] for y in batches])[:-1])  # views of theta
 
@@ -81,9 +95,11 @@ def _rough_rasch(
         return at_entries(y, y.data - expit(np.repeat(theta, np.diff(y.indptr)) - beta[y.indices]))
 
     for _ in range(4):
-        beta -= beta_var * (sum(r.sum(axis=0) for r in map(residual, batches, by_batch)) + beta)
+        beta -= beta_var * (
+            sum(r.sum(axis=0) for r in map(residual, batches, by_batch)) + beta - audience
+        )
         by_student = np.concatenate([r.sum(axis=1) for r in map(residual, batches, by_batch)])
-        theta += theta_var * (by_student - theta)
+        theta += theta_var * (by_student - (theta - expected))
     return Normals(theta, theta_var), Normals(beta, beta_var), [*map(residual, batches, by_batch)]
 
 

@@ -14,7 +14,9 @@ from pyro.optim import PyroOptim
 from irtlib.core.errors import DataError, warn
 from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
+from irtlib.em.review import survey
 from irtlib.metrics import log_loss
+from irtlib.populations.population import Population
 from irtlib.sparse import bilinear
 from irtlib.sparse.batches import Batch
 from irtlib.sparse.features import Features
@@ -51,8 +53,14 @@ def train(
     """Fit the model. A step is one pass over the log, with one update for each batch."""
     name, learned = type(model).__name__, model.prior == "learned"
     rng, workspace = np.random.default_rng(seed), Workspace(device)
+    # With prior="fixed" every prior is N(0, 1), unless the user says otherwise.
+    setting = model.population if learned or model.population == "assigned" else "single"
+    students = survey(responses, setting)
+    population = students["population"]
     with workspace.open():
-        batches, prior, guide = set_up(model, responses, features, rng, workspace.device)
+        batches, prior, guide = set_up(
+            model, responses, features, population, rng, workspace.device
+        )
     function, optimizer = bilinear.choose(prior), DecayingAdam(len(batches), model.dims)
     loss_function = partial(negative_elbo, thouless=learned)
     svi = SVI(function, getattr(guide, function.__name__), optimizer, loss_function)
@@ -62,6 +70,7 @@ def train(
         with workspace.open():
             return assemble(guide.posterior(batches, prior), features, per_question, learned)
 
+    finish = partial(make_fit, name, responses, features, students)
     held_out_loss, stop_on_it = None, False
     if validation is not None:
         held_out_loss, stop_on_it = _held_out_loss(validation, responses, features)
@@ -85,18 +94,21 @@ def train(
                 best, best_loss, best_step = latest, latest_loss, step
             converged |= stop_on_it and step - best_step >= PATIENCE
         if checkpoint and (step in (1, 2, 5) or step % 10 == 0):
-            checkpoint(step, make_fit(name, responses, features, posterior(), history, converged))
+            checkpoint(step, finish(posterior(), history, converged))
         if converged:
             break
     else:
         warn(f"{name} did not converge in {model.max_steps:,} steps. Raise max_steps.")
-    return make_fit(name, responses, features, best or posterior(), history, converged)
+    best = best or posterior()
+    batches.clear()  # the tables need the memory
+    return finish(best, history, converged)
 
 
 def set_up(
     model: Factorization,
     responses: Responses,
     features: Features,
+    population: Population,
     rng: np.random.Generator,
     device: torch.device,
 ) -> tuple[list[Batch], Prior, Guide]:
@@ -108,11 +120,16 @@ def set_up(
     answers = [y[rows] for rows in groups]
     x, part = features.x[: y.shape[1]], 1 + pd.factorize(features.names["block"])[0]
     del y
+    general = np.array(population.priors(responses))
     reaches = _reaches(1 + part.max(initial=0), model.dims, model.join)
-    start = starting_point(answers, x, part, reaches, learned, rng)
-    prior = Prior(start.tau, x, part, has_means=learned, learn_scales=learned, device=device)
+    start = starting_point(
+        answers, general[0, np.concatenate(groups)], x, part, reaches, learned, rng
+    )
+    prior = Prior(
+        start.tau, x, part, start.shift, has_means=learned, learn_scales=learned, device=device
+    )
     batches = [
-        Batch(rows, SparseMatrix(y, device), number, weight=count)
+        Batch(rows, SparseMatrix(y, device), prior.tensor(general[:, rows]), number, weight=count)
         for number, (rows, y) in enumerate(zip(groups, answers, strict=True))
     ]
     return batches, prior, Guide(start.guide)

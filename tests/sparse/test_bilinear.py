@@ -9,6 +9,7 @@ from pyro import poutine
 from pyro.infer import Trace_ELBO, TraceMeanField_ELBO
 
 import irtlib
+from irtlib.populations.population import Population
 from irtlib.sparse import bilinear
 from irtlib.sparse.features import encode
 from irtlib.sparse.kernels import InnerProducts, MatrixProduct, SparseMatrix
@@ -30,7 +31,7 @@ def program(log):
         model = irtlib.Hierarchical(table, 1 if name == "two_pl" else 4, join=join, **options)
         features = encode(table if name in NAMES[2:] else table[[]], log.responses.question_ids)
         batches, prior, guide = set_up(
-            model, log.responses, features, np.random.default_rng(0), CPU
+            model, log.responses, features, Population(), np.random.default_rng(0), CPU
         )
         assert bilinear.choose(prior).__name__ == name
         parts = getattr(bilinear, name), getattr(guide, name), batches[0], prior

@@ -100,10 +100,15 @@ def test_abilities_in_two_dimensions_match_the_exact_posterior():
     items, y = rng.normal([0, 1, 0.5], [1, 0.2, 0.6], (15, 3)), rng.integers(2, size=(6, 15))
     grid = np.stack(np.meshgrid(*[np.linspace(-5, 5, 81)] * 2), axis=-1).reshape(-1, 2)
     z = grid @ items[:, 1:].T - items[:, 0]
-    posterior = np.exp(y @ z.T - np.logaddexp(0, z).sum(axis=1) - (grid**2).sum(axis=1) / 2)
+    log_prior = -(((grid - [0.5, 0]) / [0.7, 1]) ** 2).sum(axis=1) / 2
+    posterior = np.exp(y @ z.T - np.logaddexp(0, z).sum(axis=1) + log_prior)
     posterior /= posterior.sum(axis=1, keepdims=True)
     theta = infer_abilities(
-        by_student(irtlib.read_responses(y)), Normals(items, 0 * items), np.zeros(6)
+        by_student(irtlib.read_responses(y)),
+        Normals(items, 0 * items),
+        np.zeros(6),
+        np.full(6, 0.5),
+        np.full(6, 0.7),
     )
     np.testing.assert_allclose(theta.mean, posterior @ grid, atol=0.03)
     np.testing.assert_allclose(theta.var, posterior @ grid**2 - (posterior @ grid) ** 2, rtol=0.06)

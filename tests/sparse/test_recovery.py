@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 import irtlib
-from irtlib.datasets import simulate_log
+from irtlib.datasets import simulate_log, simulate_responses
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has not seen")
 
@@ -21,7 +21,30 @@ def test_ninety_percent_intervals_cover(two_pl_data, shape):
     fit = irtlib.BayesianTwoPL().fit(responses)
     assert 0.87 <= coverage(fit.students["theta"], fit.students["se"], theta) <= 0.93
     assert coverage(fit.items["b"], fit.items["b_se"], bank.b) >= 0.87
-    assert coverage(fit.items["a"], fit.items["a_se"], bank.a) >= 0.75  # mean field is too sure
+    assert 0.85 <= coverage(fit.items["a"], fit.items["a_se"], bank.a) <= 0.95
+
+
+@pytest.mark.parametrize("shape", [(5000, 200, 5), (2000, 500, 5)])
+def test_intervals_for_slopes_cover_with_five_answers_a_student(two_pl_data, shape):
+    bank, _, responses = two_pl_data(*shape)
+    items = irtlib.BayesianTwoPL().fit(responses).items
+    assert 0.85 <= coverage(items["a"], items["a_se"], bank.a) <= 0.95
+
+
+def test_errors_of_slopes_follow_how_much_the_slopes_differ():
+    def errors(spread):
+        rng = np.random.default_rng(0)
+        items = pd.DataFrame({"a": rng.lognormal(0.1, spread, 200), "b": rng.normal(size=200)})
+        bank = irtlib.ItemBank(items)
+        answers = simulate_responses(bank, rng.normal(size=1500), answers_per_student=15)
+        return irtlib.BayesianTwoPL().fit(answers).items["a_se"].median()
+
+    assert errors(0.5) > 1.2 * errors(0.1)
+
+
+def test_the_slopes_of_a_thin_log_keep_some_spread(two_pl_data):
+    fit = irtlib.BayesianTwoPL().fit(two_pl_data(2000, 500, 5)[2])
+    assert fit.scales.loc["(free)", "delta_1"] > 0.22  # the truth is 0.35
 
 
 def test_it_agrees_with_em_on_plenty_of_data(two_pl_data):

@@ -4,13 +4,12 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from irtlib.core.answers import Answers
 from irtlib.core.responses import Responses
 from irtlib.em.ability_flags import ability_flags
 from irtlib.em.ability_models import TwoPL
-from irtlib.em.item_prior import ItemPrior
+from irtlib.em.item_prior import LEAST_SLOPE_SPREAD, ItemPrior
 from irtlib.em.known_items import look_up
 from irtlib.em.newton import derivatives
 from irtlib.em.population_finder import find_population
@@ -19,8 +18,8 @@ from irtlib.em.standard_errors import item_covariance
 from irtlib.populations.groups import numbered_groups
 from irtlib.populations.population import Population
 
-# The SD of the slopes over their mean: candidates, and a weak log-normal prior on them.
-SPREADS, USUAL_SPREAD, SPREAD_DOUBT = np.geomspace(0.05, 2, 40)[:, None], 0.33, 0.25
+# Candidates for the SD of the slopes over their mean, and the SD of a prior on its logarithm.
+SPREADS, SPREAD_DOUBT = np.geomspace(LEAST_SLOPE_SPREAD, 1.5, 20), 0.25
 CENTRE_DOUBT = 0.1  # the mean of the slopes given is taken to be right to about this share
 
 
@@ -97,16 +96,22 @@ def _squared_errors(
     """E (a - estimate)² for slopes with the log-likelihoods h a - I a² / 2, all from their centre.
 
     Errors of thinly measured slopes rest on the SD tau of the slopes, which mean field puts too
-    low. So average over tau by its marginal likelihood. Under the prior N(mu, tau²), a slope has
-    the posterior variance v = tau² / (1 + tau² I) and mean mu + v (h - I mu), and the log marginal
-    likelihood (log(v / tau²) + v (h - I mu)² - I mu²) / 2 + h mu.
+    low. So start from EM's floor, and go above it as far as the marginal likelihood asks. Under the
+    prior N(mu, tau²), a slope has the posterior variance v = tau² / (1 + tau² I) and mean
+    mu + v (h - I mu). Its log marginal likelihood is (log(v / tau²) + v (h - I mu)² - I mu²) / 2
+    + h mu.
     """
-    tau = unit * SPREADS
-    kept = 1 / (1 + tau**2 * information)  # [tau, item]
-    mu = (kept @ h / (kept @ information + 1 / (CENTRE_DOUBT * unit) ** 2))[:, None]
-    v, surprise = tau**2 * kept, h - information * mu
-    log_marginal = (np.log(kept) + v * surprise**2 - information * mu**2) / 2 + h * mu
-    log_prior = -((np.log(SPREADS[:, 0] / USUAL_SPREAD) / SPREAD_DOUBT) ** 2) / 2
+
+    def posterior(tau: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        kept = 1 / (1 + tau**2 * information)  # [tau, item]
+        mu = (kept @ h / (kept @ information + 1 / (CENTRE_DOUBT * unit) ** 2))[:, None]
+        v, surprise = tau**2 * kept, h - information * mu
+        log_marginal = (np.log(kept) + v * surprise**2 - information * mu**2) / 2 + h * mu
+        return mu + v * surprise, v, log_marginal
+
     # Where the prior outweighs the answers, a small error in I would pass for evidence about tau.
-    trust = (1 - 1 / (1 + (USUAL_SPREAD * unit) ** 2 * information)) ** 2
-    return softmax(log_marginal @ trust + log_prior) @ (v + (mu + v * surprise - estimates) ** 2)
+    trust = (1 - 1 / (1 + (LEAST_SLOPE_SPREAD * unit) ** 2 * information)) ** 2
+    log_prior = -((np.log(SPREADS / LEAST_SLOPE_SPREAD) / SPREAD_DOUBT) ** 2) / 2
+    best = np.argmax(posterior(unit * SPREADS[:, None])[2] @ trust + log_prior)
+    (mean,), (variance,), _ = posterior(unit * SPREADS[best, None, None])
+    return variance + (mean - estimates) ** 2

@@ -10,6 +10,7 @@ import pandas as pd
 from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.multidimensional import MultidimensionalBank
 from irtlib.core.answers import positions
+from irtlib.core.responses import Responses
 from irtlib.populations.population import Population
 from irtlib.populations.population_fit import PopulationFit
 from irtlib.populations.scores import score_in

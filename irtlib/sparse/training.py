@@ -98,7 +98,7 @@ def train(
         if converged:
             break
     else:
-        warn(f"{name} did not converge in {model.max_steps:,} steps. Raise max_steps.")
+        warn(f"{name} did not converge in {model.max_steps:,} steps. Raise max_steps=.")
     best = best or posterior()
     batches.clear()  # the tables need the memory
     return finish(best, history, converged)

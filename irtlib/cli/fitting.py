@@ -24,7 +24,7 @@ GOES_WITH = {
     "features": ["hierarchical", "dynamic"],
     "join": ["hierarchical"],
     "dims": [*PYRO],
-    "population": [*ABILITY],
+    "population": [*ABILITY, *STATIC],
     "anchors": [*ABILITY, *DIAGNOSTIC],
     "no-free-drifted": [*ABILITY],
     "prior none": [*ABILITY, *DIAGNOSTIC],

@@ -95,7 +95,9 @@ class SparseFit(PopulationFit):
         """The log's questions as an ``ItemBank``, or a ``MultidimensionalBank`` if ``dims`` > 1."""
         if self.dims > 1:
             return MultidimensionalBank(self.loadings[: len(self.items)])
-        return ItemBank(self.items[["a", "b"]])
+        bank = ItemBank(self.items[["a", "b"]])
+        bank.population = self.population
+        return bank
 
     def predict(self, pairs: Any, plug_in: bool = False) -> np.ndarray:
         """P(correct), averaged over the posterior.
@@ -128,7 +130,7 @@ class SparseFit(PopulationFit):
 
     def _add(self, log: Responses) -> Self:
         table, theta = add_answers(self, log, general_curves(self.item, self.question_ids))
-        return replace(self, students=table, theta=theta)
+        return replace(self, students=table, theta=theta, posteriors=None)
 
     def score(self, responses: Any) -> pd.DataFrame:
         """Like ``students``, for new responses. See :meth:`irtlib.Fit.score`."""

@@ -1,5 +1,6 @@
 """Follow students through a log with the Gaussian belief, under a model in which nobody learns."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ from irtlib.core.responses import Responses
 from irtlib.core.sequence import lock_step, only_questions, with_newcomers
 from irtlib.em.sequential import add_to_abilities
 from irtlib.information import mean_sigmoid
+from irtlib.populations.scores import score_in
 from irtlib.sparse.posterior import Normals, with_prior
 
 if TYPE_CHECKING:
@@ -49,7 +51,8 @@ def add_answers(
     """The table of students and their abilities. `curves` has each question's general a and b."""
     log, bank = only_questions(log, fit.question_ids), ItemBank(curves[["a", "b"]])
     ids, place = with_newcomers(fit.students.index, log)
-    general = add_to_abilities(fit.students[["theta", "se", "n"]], bank, log, bank.score)
+    score = partial(score_in, fit.population, bank, method="eap")
+    general = add_to_abilities(fit.students[["theta", "se", "n"]], bank, log, score)
     if fit.dims == 1:
         return general, with_prior(Normals(general[["theta"]].values, general[["se"]].values ** 2))
     theta = fit.theta.take(fit.students.index.get_indexer(ids))

@@ -39,6 +39,7 @@ parts:
   - caption: V Beyond the basic model
     numbered: 1
     chapters:
+      - file: notebooks/populations_linking_and_fairness
       - file: notebooks/partial_credit
       - file: notebooks/several_abilities_at_once
   - caption: Appendices
@@ -52,6 +53,7 @@ parts:
         sections:
           - file: book/reference/reading
           - file: book/reference/em
+          - file: book/reference/populations
           - file: book/reference/diagnosis
           - file: book/reference/sparse
           - file: book/reference/experiments

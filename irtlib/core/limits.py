@@ -6,6 +6,7 @@ ATTRIBUTES = 16  # a diagnostic model has 2^attributes profiles
 DIMENSIONS = 256  # of a factorization
 MOVING_DIMENSIONS = 32  # of Dynamic, where an answer costs their square
 FEATURES = 100_000  # columns of item features, with one for each category or tag
+GROUPS = 200  # of students, each with a mean and an SD of its own
 FEATURE_BLOCKS = 100
 TABLE_CELLS = 200_000_000  # of any table that is held whole, such as questions x profiles
 UNPACKED_BYTES = 8 * 2**30  # of a file, once decompressed

@@ -6,8 +6,6 @@ import pandas as pd
 from irtlib.core import limits
 from irtlib.core.responses import Responses
 
-MOST_GROUPS = 200  # each has a mean and an SD of its own
-
 
 def numbered_groups(responses: Responses) -> tuple[np.ndarray | None, pd.Index]:
     """Each student's group, numbered in order of the names; None unless there are two groups.
@@ -19,5 +17,5 @@ def numbered_groups(responses: Responses) -> tuple[np.ndarray | None, pd.Index]:
     labels = responses.roster["group"].to_numpy()
     present = np.bincount(responses.student, minlength=len(labels)) > 0
     names = pd.Index(sorted(pd.unique(labels[present])), name="group")
-    limits.check("groups", len(names), MOST_GROUPS)
+    limits.check("groups", len(names), limits.GROUPS)
     return (names.get_indexer(labels).clip(0) if len(names) > 1 else None), names

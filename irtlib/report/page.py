@@ -15,7 +15,8 @@ from irtlib.checks.classical import tally
 from irtlib.core import staging
 from irtlib.core.fit import Fit
 from irtlib.report import advice, groups, questions, skills, students
-from irtlib.report.questions import CONCERNS, MANY_ANSWERS, MILD, Review
+from irtlib.report.concerns import CONCERNS, MANY_ANSWERS, MILD
+from irtlib.report.questions import Review
 
 MOST_STUDENTS = 5_000
 MOST_PROFILES = 1024  # beyond which simulating from a diagnostic bank is slow

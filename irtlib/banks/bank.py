@@ -112,7 +112,11 @@ class Bank(ABC):
         """Responses, as points or as right or wrong, whichever this bank's items take."""
         if not self.has_points:
             return read_responses(source).right_or_wrong()
-        return source if isinstance(source, Responses) else read_responses(source, points=True)
+        if isinstance(source, Responses):
+            return source
+        if isinstance(source, np.ndarray | list | tuple):  # its columns have no names
+            return read_responses(source, points=self.out_of.max())
+        return read_responses(source, points=dict(zip(self.question_ids, self.out_of, strict=True)))
 
     def match(self, source: Any) -> tuple[Responses, np.ndarray]:
         """Responses with scores in place of points, and where their questions are in the bank."""

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.lookup import bank_of
 from irtlib.core import limits
 from irtlib.core.errors import DataError
 from irtlib.em.item_offsets import Samples
@@ -47,7 +48,7 @@ def dif(fit: Any, responses: Any, purify: bool = True) -> pd.DataFrame:
     >>> table.index[table["flagged"]].tolist()
     ['quad', 'payflow', 'planning', 'hesse']
     """
-    bank = getattr(fit, "bank", fit)
+    bank = bank_of(fit)
     if not isinstance(bank, ItemBank):
         raise DataError("DIF needs a model of one ability, such as TwoPL.")
     responses = bank.read(responses)

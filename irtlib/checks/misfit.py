@@ -16,6 +16,8 @@ from scipy import sparse, special
 from irtlib.banks.bank import Bank, at_scores
 from irtlib.checks.classical import ratio
 from irtlib.checks.states import SURE, States
+from irtlib.core.errors import warn
+from irtlib.em import find_population
 
 MOST_GROUPS = 10
 LEAST_VARIANCE = 5  # of a group's number right, for it to be close to normal
@@ -152,7 +154,8 @@ def item_fit(bank: Bank, responses: Any) -> pd.DataFrame:
     -------
     DataFrame
         By question: ``n``, ``chi_square``, ``df``, ``p_value`` (NaN where the answers are too
-        few to test) and ``rmsd``, the typical gap between observed and expected proportions.
+        few to test, or come from an adaptive test) and ``rmsd``, the typical gap between observed
+        and expected proportions.
 
     Examples
     --------
@@ -163,7 +166,15 @@ def item_fit(bank: Bank, responses: Any) -> pd.DataFrame:
     >>> table["p_value"].round(1).to_dict()  # no question is in doubt
     {'q1': 0.3, 'q2': 0.2, 'q3': 0.5, 'q4': 0.7, 'q5': 0.9}
     """
-    return Comparison(bank, responses).test()
+    responses = bank.read(responses)
+    table = Comparison(bank, responses).test()
+    if find_population(responses).adaptive:
+        warn(
+            "These questions were chosen from the students' earlier answers. The other answers "
+            "then give away the one that is left out, so no test of item fit is possible."
+        )
+        return table.assign(chi_square=np.nan, df=0, p_value=np.nan, rmsd=np.nan)
+    return table
 
 
 def observed_curves(bank: Bank, responses: Any) -> pd.DataFrame:

@@ -70,9 +70,18 @@ class LogisticFit(EMFit, PopulationFit):
             "anew, and the other anchors set the scale.",
         ]
 
-    @cached_property
+    @property
     def bank(self) -> ItemBank:
-        """The items, with the fitted ability distribution as the prior."""
+        """The items, with the fitted ability distribution as the prior.
+
+        It is refused if an adaptive test's log left the scale to the prior.
+        """
+        self._require_a_scale()
+        return self.scoring_bank
+
+    @cached_property
+    def scoring_bank(self) -> ItemBank:
+        """The same, never refused: the fit's own scores and checks rest on it."""
         bank = ItemBank(self.items)
         bank.population = self.population._replace(scale=bank.prior)
         return bank
@@ -83,18 +92,18 @@ class LogisticFit(EMFit, PopulationFit):
         Unlike the bank, it uses the prior that each student's questions imply, and counts the
         error of any link in ``se``.
         """
-        return score_in(self.population, self.bank, responses, method)
+        return score_in(self.population, self.scoring_bank, responses, method)
 
     def _follow(self, log: Responses) -> np.ndarray:
         return follow_ability(self, log)
 
     def _add(self, log: Responses) -> Self:
-        students = add_to_abilities(self.students, self.bank, log, self.score)
+        students = add_to_abilities(self.students, self.scoring_bank, log, self.score)
         return replace(self, students=students, posteriors=None)
 
     def _predict(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:
         # Position -1 finds what is appended: the prior student, and an item like those fitted.
-        bank = self.bank
+        bank = self.scoring_bank
         theta = np.append(self.students["theta"], bank.prior.mean)
         spread = np.append(self.students["se"], bank.prior.sd) ** 2
         if bank.has_points:

@@ -9,7 +9,7 @@ from irtlib.banks.items import Items, point_columns, step_columns
 from irtlib.banks.scoring import posterior_summary
 from irtlib.em.ability_flags import ability_flags
 from irtlib.em.ability_steps import AbilityProblem
-from irtlib.em.item_prior import ItemPrior
+from irtlib.em.item_prior import G, ItemPrior
 from irtlib.em.parameters import Parameters
 from irtlib.em.population_search import Found, Search
 from irtlib.em.population_steps import PopulationProblem
@@ -38,6 +38,10 @@ def fit_tables(search: Search, found: Found) -> dict[str, Any]:
     abilities, covariance = population.scale, item_covariance(problem, x, counts)
     if fitted is not None:
         covariance[:, :-2, :-2] += fitted.item_covariance()
+    if found.scale_error:  # another unit would stretch every logit, and leave each b as it is
+        logits = parameters.unpack(x)[0] * parameters.free * (parameters.kind != G)
+        covariance[:, :-2, :-2] += found.scale_error**2 * logits[:, :, None] * logits[:, None, :]
+        population = population._replace(loose_scale=True)
     rows, covariance = _on_reported_scale(parameters, x, covariance)
     columns, items = _item_columns(parameters, rows + problem.parameters.offsets, covariance)
 
@@ -46,7 +50,8 @@ def fit_tables(search: Search, found: Found) -> dict[str, Any]:
     reliability = 1 - np.average(se**2, weights=answers.per_student) / abilities.sd**2
     se = np.sqrt(se**2 + population.link_variance(responses, theta))
     students = {"theta": theta, "se": se, "n": answers.per_student}
-    columns |= {"n": answers.n, "flag": ability_flags(problem, x, counts, reliability)}
+    flags = "" if found.scale_error else ability_flags(problem, x, counts, reliability)
+    columns |= {"n": answers.n, "flag": flags}
     if parameters.linked.any():
         columns |= {"prior_mean": abilities.mean, "prior_sd": abilities.sd}
     if responses.out_of is not None or len(parameters.points) > 2:

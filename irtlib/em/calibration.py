@@ -18,12 +18,14 @@ from irtlib.em.ability_steps import AbilityProblem
 from irtlib.em.ability_tables import fit_tables
 from irtlib.em.item_prior import ItemPrior
 from irtlib.em.known_items import KnownItems, look_up, require_a_scale
+from irtlib.em.loose_scale import second_opinion
 from irtlib.em.model import EMModel
 from irtlib.em.parameters import Parameters
 from irtlib.em.population_search import Search
 from irtlib.em.population_steps import PopulationProblem
 from irtlib.em.score_levels import score_levels
 from irtlib.populations.groups import numbered_groups
+from irtlib.populations.population import ADAPTIVE
 
 POPULATIONS = ("auto", "normal", "assigned", "single")
 RUNAWAY_SLOPE = 30  # without a prior, a slope this steep is on its way to infinity
@@ -127,7 +129,10 @@ class AbilityModel(EMModel):
 
     def _calibrate(self, search: Search, start: ItemBank | None) -> LogisticFit:
         parameters, given = search.items.parameters, look_up(start, search.responses, self.family)
-        found = search.run(parameters.start(search.items.answers, given), self.population)
+        x = parameters.start(search.items.answers, given)
+        found = search.run(x, self.population)
+        if found.verdict in ADAPTIVE and not parameters.anchors.found.any():
+            found = second_opinion(search, found, x)
         slopes = found.run.last.x[: parameters.free.size][:: parameters.free.shape[1]]
         runaway = (
             self.prior is None and (np.abs(slopes[parameters.free[:, 0]]) > RUNAWAY_SLOPE).any()

@@ -7,7 +7,7 @@ from typing import Any
 from irtlib.em.ability_models import TwoPL
 from irtlib.em.population_tables import FittedPopulation
 from irtlib.populations.design import find_design, forms_differ
-from irtlib.populations.population import Population
+from irtlib.populations.population import ADAPTIVE, Population
 from irtlib.reading import read_responses
 
 
@@ -44,6 +44,9 @@ def find_population(responses: Any, population: str = "auto") -> Population:
         search = model._search(responses, None)
     x = search.items.parameters.start(search.items.answers, search.items.parameters.anchors)
     verdict, found = search.try_design(x, trusting=population == "assigned", first=design)
+    if verdict in ADAPTIVE:  # whether that fixes the scale takes the whole fit
+        with warnings.catch_warnings(action="ignore"):
+            return replace(model, population="normal").fit(responses).population
     if found is None:
         return Population(verdict)
     return FittedPopulation(found).for_scoring(responses.question_ids)

@@ -30,6 +30,7 @@ class Found(NamedTuple):
     run: loop.Run
     verdict: str = "single"  # see Population.design
     design: Design | None = None
+    scale_error: float = 0  # of the logarithm of the unit, if the answers leave it to the prior
 
 
 @dataclass

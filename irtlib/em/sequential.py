@@ -48,7 +48,7 @@ def before_each_answer(
 
 def follow_ability(fit: "LogisticFit", log: Responses) -> np.ndarray:
     """Rescore before each answer, and let the fit predict from that score."""
-    scores = before_each_answer(fit.bank, log, lambda p, nodes, _: _moments(p, nodes), 2)
+    scores = before_each_answer(fit.scoring_bank, log, lambda p, nodes, _: _moments(p, nodes), 2)
     question = fit.items.index.get_indexer(log.question_ids)[log.question]
     rescored = replace(fit, students=pd.DataFrame(scores, columns=["theta", "se"]))
     return rescored._predict(np.arange(len(log)), question)

@@ -11,6 +11,12 @@ from irtlib.core.responses import Responses
 from irtlib.populations.priors import Priors
 from irtlib.populations.regression import Coefficients
 
+ADAPTIVE = ("adaptive", "mixed")
+LOOSE_SCALE = (
+    "The questions were matched so closely to the students that the answers hardly fix the scale, "
+    "or show how well a question works. To calibrate from such a test, give the known questions as "
+    "anchors=, or add pilot questions, which go to students at random."
+)
 FINDINGS = {
     "assigned": "Students who were given different questions differ in ability. Each student is "
     "compared with those who were given the same questions.",
@@ -39,11 +45,12 @@ class Population(NamedTuple):
     odds: np.ndarray = np.zeros(0)
     bounds: np.ndarray = np.zeros((2, 2))  # of the mean and the log SD among the students fitted
     link_covariance: np.ndarray | None = None  # [shift or stretch, covariate] twice
+    loose_scale: bool = False  # whether the prior, and not the answers, set the unit
 
     @property
     def adaptive(self) -> bool:
         """Whether some questions were chosen from the student's earlier answers."""
-        return self.design in ("adaptive", "mixed")
+        return self.design in ADAPTIVE
 
     @property
     def is_one_normal(self) -> bool:
@@ -56,7 +63,7 @@ class Population(NamedTuple):
         found = [FINDINGS[self.design]] if self.design in FINDINGS else []
         if len(self.odds):
             found.append("Abilities are clearly not normal, so their shape was fitted too.")
-        return found
+        return found + [LOOSE_SCALE] * self.loose_scale
 
     def covariates(self, responses: Responses) -> tuple[np.ndarray, np.ndarray]:
         """A constant and the mean coordinates of each student's questions; and who has any."""

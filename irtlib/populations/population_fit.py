@@ -10,7 +10,7 @@ from irtlib.banks.scoring import Normal
 from irtlib.core import limits
 from irtlib.core.errors import DataError
 from irtlib.core.fit import Fit
-from irtlib.populations.population import Population
+from irtlib.populations.population import LOOSE_SCALE, Population
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -38,6 +38,10 @@ class PopulationFit(Fit):
     def findings(self) -> list[str]:
         """What the fit found about the students and any anchors, in plain sentences."""
         return self.population.findings
+
+    def _require_a_scale(self) -> None:
+        if self.population.loose_scale:
+            raise DataError(f"This fit makes no bank. {LOOSE_SCALE}")
 
     def plausible_values(self, n: int = 5, seed: int = 0) -> pd.DataFrame:
         """Random draws of each student's ability, for statistics of groups and never for grades.

@@ -65,10 +65,10 @@ def test_a_curve_that_dips_is_found():
     bank, rng = datasets.simulate_bank(20), np.random.default_rng(0)
     theta = rng.normal(size=1500)
     y = datasets.simulate_responses(bank, theta).to_wide()
-    y["dips"] = 1.0 * (rng.random(1500) < np.where(np.abs(theta) < 0.6, 0.3, 0.7))
+    y["q21"] = 1.0 * (rng.random(1500) < np.where(np.abs(theta) < 0.6, 0.3, 0.7))
     table = checks.item_fit(irtlib.TwoPL().fit(y).bank, y)
-    assert table.index[table["p_value"] < 1e-4].tolist() == ["dips"]
-    assert table["rmsd"].idxmax() == "dips"
+    assert table.index[table["p_value"] < 1e-4].tolist() == ["q21"]
+    assert table["rmsd"].idxmax() == "q21"
 
 
 def test_the_order_of_the_rows_changes_nothing():
@@ -115,7 +115,7 @@ def test_faults_are_found_on_points():
     y = datasets.simulate_responses(points_bank("partial_credit", 0), theta).to_wide()
     y["dips"] = rng.binomial(3, np.where(np.abs(theta) < 0.6, 0.3, 0.7)) / 2
     y["echo"] = np.where(rng.random(1500) < 0.5, y["2"], y["2"].sample(frac=1, random_state=0))
-    data = irtlib.read_responses(y, points=True)
+    data = irtlib.read_responses(y, points=True, keep=["dips", "echo"])
     bank = irtlib.TwoPL().fit(data).bank
     assert checks.item_fit(bank, data)["rmsd"].idxmax() == "dips"
     assert set(checks.local_dependence(bank, data).iloc[0, :2]) == {"2", "echo"}

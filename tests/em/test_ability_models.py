@@ -166,31 +166,31 @@ def test_anchors_must_be_answered(simulate):
 @pytest.mark.parametrize("model", MODELS)
 def test_one_sided_questions(simulate, model):
     wide, _, _ = simulate(200, 15)
-    wide = wide.assign(easy=1.0, hard=0.0, once=[1.0] + [np.nan] * 199)
+    wide = wide.assign(q15=1.0, q16=0.0, q17=[1.0] + [np.nan] * 199)
     items = model().fit(wide).items
-    odd = items.loc[["easy", "hard", "once"]]
+    odd = items.loc[["q15", "q16", "q17"]]
     assert np.isfinite(odd[["a", "b", "a_se", "b_se"]]).all(axis=None)
     assert (odd.b_se > 2 * items.b_se.median()).all()
     assert list(odd.flag) == ["all right", "all wrong", "few answers; all right"]
     assert list(odd.n) == [200, 200, 1]
-    with pytest.raises(irtlib.DataError, match="'easy', 'hard', 'once'"):
+    with pytest.raises(irtlib.DataError, match="'q15', 'q16', 'q17'"):
         model(prior=None).fit(wide)
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_flat_and_miskeyed_questions_are_flagged(simulate, model):
     wide, _, _ = simulate(1000, 20)
-    wide = wide.assign(flat=(np.random.default_rng(1).random(1000) < 0.8) * 1.0, q0=1 - wide.q0)
+    wide = wide.assign(q20=(np.random.default_rng(1).random(1000) < 0.8) * 1.0, q0=1 - wide.q0)
     flags = model().fit(wide).items.flag
     assert flags["q0"] == "negatively discriminating"
-    assert flags["flat"] == "barely discriminating"
-    assert (flags.drop(["q0", "flat"]) == "").all()
+    assert flags["q20"] == "barely discriminating"
+    assert (flags.drop(["q0", "q20"]) == "").all()
 
 
 def test_a_question_entered_twice_is_flagged(simulate):
     wide, _, _ = simulate(2000, 20)
-    flags = irtlib.TwoPL().fit(wide.assign(copy=wide.q0)).items.flag
-    assert flags[flags != ""].to_dict() == dict.fromkeys(["q0", "copy"], "suspiciously steep")
+    flags = irtlib.TwoPL().fit(wide.assign(q20=wide.q0)).items.flag
+    assert flags[flags != ""].to_dict() == dict.fromkeys(["q0", "q20"], "suspiciously steep")
 
 
 def test_unlinked_groups_are_named():

@@ -120,7 +120,7 @@ def test_points_that_nobody_earned_are_scored_between_their_neighbours(model, me
     assert fit.items.scores["q0"] == "0 1 3 4"
     new = pd.DataFrame({"q0": [1, 2, 2.5, 3], "q1": 1, "q2": 1, "q3": 0, "q4": 1})
     assert (np.diff(fit.score(new, method).theta) > 0).all()
-    with pytest.raises(irtlib.DataError, match="'q0' is out of 4"):
+    with pytest.raises(irtlib.DataError, match=r"'q0'.* is out of 4"):
         fit.score(new.assign(q0=9))
 
 

@@ -49,10 +49,10 @@ def find_design(responses: Responses, anchored: np.ndarray | None = None) -> Des
     keys = (pd.util.hash_array(responses.question_ids.to_numpy(object)) >> 24).astype(float)
     sums = np.bincount(responses.student, keys[responses.question], n_students)
     _, first, form, sizes = np.unique(sums, True, True, True)
-    rows = np.flatnonzero((first[form] == np.arange(n_students))[responses.student])
+    rows = (first[form] == np.arange(n_students))[responses.student]
     one_of_each, shape = only(responses, rows), (len(sizes), n_questions)
-    where = form[one_of_each.student], one_of_each.question
-    asked = sparse.csr_array((np.ones(len(rows)), where), shape)
+    where = form.astype(np.int32)[one_of_each.student], one_of_each.question
+    asked = sparse.csr_array((np.ones(len(one_of_each)), where), shape)
 
     values, coordinates = _correspondence(asked, sizes, keys, most)
     if not len(values):

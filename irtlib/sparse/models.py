@@ -35,7 +35,8 @@ class Factorization:
     max_steps : int
         The most passes over the log. Training normally stops by itself well before.
     batch_size : int
-        Answers per minibatch, roughly. A smaller log is one batch.
+        Answers per minibatch, roughly, and at least five for each question. A smaller log is one
+        batch.
 
     Examples
     --------

@@ -152,3 +152,8 @@ def test_a_concatenation_gives_each_dimension_to_one_part(log):
         irtlib.Hierarchical(log.item_features, dims=2, join="concatenate").fit(log.responses)
     with pytest.raises(irtlib.DataError, match="'add' or 'concatenate'"):
         irtlib.Hierarchical(features, join="stack")
+
+
+def test_batches_grow_with_the_bank(program, log):
+    batch = program("two_pl", batch_size=1)[2]
+    assert batch.weight == np.ceil(len(log.responses) / (5 * len(log.responses.question_ids)))

@@ -1,0 +1,1 @@
+"""Every error, probability, flag and decision that irtlib reports, against simulated truth."""

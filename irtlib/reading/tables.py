@@ -115,9 +115,12 @@ def _is_ready(frame: pd.DataFrame, id_column: str) -> bool:
 
 
 def _sums_the_others(frame: pd.DataFrame, row: int) -> bool:
+    """Whether a row is the others' sum or mean, to as many decimals as it shows."""
     numbers = frame.map(as_number).astype(float).dropna(axis=1)
     others, found = numbers.drop(index=row), numbers.loc[row]
-    adds_up = any(np.allclose(found, way, atol=0.051) for way in (others.sum(), others.mean()))
+    decimals = [len(re.sub(r"^[^.,]*[.,]?", "", cell)) for cell in frame.loc[row, found.index]]
+    rounding = 0.51 * 10.0 ** -np.maximum(decimals, 1)
+    adds_up = any(np.allclose(found, way, atol=rounding) for way in (others.sum(), others.mean()))
     return adds_up and len(others) > 1
 
 

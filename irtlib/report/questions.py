@@ -143,7 +143,9 @@ class Review:
 def _general_bank(fit: Any) -> Bank | None:
     """The fit's bank; with several dimensions, that of the general one, which `items` describes."""
     if getattr(fit, "dims", 1) > 1:
-        return ItemBank(fit.items[["a", "b"]])
+        bank = ItemBank(fit.items[["a", "b"]])
+        bank.population = fit.population
+        return bank
     return bank_of(fit)
 
 

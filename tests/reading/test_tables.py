@@ -124,3 +124,10 @@ def test_ids_that_were_appended_to_none(tmp_path):
     ids = pd.array(pa.chunked_array([[], ["a", "b"]], pa.large_string()), "str")
     write_table(pd.DataFrame({"id": ids, "n": [1, 2]}), tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_bytes() == b"id,n\r\na,1\r\nb,2\r\n"
+
+
+def test_a_row_that_is_only_near_the_mean_is_kept(saved):
+    rows = "question_id,p\nq1,0.612\nq2,0.655\nQuestion mean,"
+    assert len(read_table(saved(rows + "0.601"))) == 3
+    with pytest.warns(IrtWarning, match="summary"):
+        assert len(read_table(saved(rows + "0.63"))) == 2

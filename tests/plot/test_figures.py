@@ -16,7 +16,7 @@ def drawn(figure):
 
 def test_item_curves_show_the_bank_and_leave_matplotlib_alone():
     odd = r"$\nonsense$ costs $5"
-    y = datasets.load("lsat7").to_wide().rename(columns={"q2": odd})
+    y = datasets.load("lsat7").to_frame().replace({"question_id": {"q2": odd}})
     bank, settings = irtlib.TwoPL().fit(y).bank, mpl.rcParams.copy()
     axes = drawn(plot.item_curves(bank, y))
     theta, p = axes[1].lines[0].get_data()

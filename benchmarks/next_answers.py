@@ -103,7 +103,7 @@ def main(folder: Path) -> None:
             p = predict(train, test, topics)
             seconds = time.process_time() - start
             auc, loss, ece = irtlib.metrics.summary(test["correct"], p)[["auc", "log_loss", "ece"]]
-            print(f"| {name} | {method} | {auc:.3f} | {loss:.3f} | {ece:.3f} | {seconds:.1f} |")
+            print(f"| {name} | {method} | {auc:.4f} | {loss:.3f} | {ece:.3f} | {seconds:.1f} |")
 
 
 if __name__ == "__main__":

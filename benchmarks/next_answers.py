@@ -49,7 +49,8 @@ def regression_on_counts(
     """The logistic regression of Gervet et al. (2020), for logs that are in order of time.
 
     It has an intercept for each question, and weights for log(1 + earlier right answers) and
-    log(1 + earlier attempts): in all, and in each topic. Without topics, each question is one.
+    log(1 + earlier attempts): in all, in each topic, and at the question. Without topics, each
+    question is one.
     """
     log = pd.concat([train, test], ignore_index=True)
     topic = log["question_id"]
@@ -61,8 +62,11 @@ def regression_on_counts(
 
     everything = pd.Series(0, log.index)
     blocks = [in_columns(np.ones(len(log)), labels) for labels in (everything, log["question_id"])]
-    for labels in (everything, topic):
-        answers = log["correct"].groupby([log["student_id"], labels])
+    levels = [(everything, everything), (topic, topic)]  # what is counted, and what has a weight
+    if topics is not None:
+        levels.append((log["question_id"], everything))
+    for counted, labels in levels:
+        answers = log["correct"].groupby([log["student_id"], counted])
         for count in (answers.cumcount(), answers.cumsum() - log["correct"]):
             blocks.append(in_columns(np.log1p(count.to_numpy()), labels))
     x = sparse.hstack(blocks, format="csr")
@@ -79,8 +83,13 @@ def regression_on_counts(
     return expit(x[len(train) :] @ (scale * found.x))
 
 
+def constant_ability(train: pd.DataFrame, test: pd.DataFrame, _: object) -> np.ndarray:
+    every_attempt = irtlib.read_responses(train, repeats="all")
+    return irtlib.TwoPL(population="single").fit(every_attempt).predict_next(test)
+
+
 METHODS: dict[str, Callable[..., np.ndarray]] = {
-    "TwoPL": lambda train, test, _: irtlib.TwoPL().fit(train).predict_next(test),
+    "TwoPL": constant_ability,
     "Regression on counts": regression_on_counts,
     "Dynamic": lambda train, test, topics: irtlib.Dynamic(topics).fit(train).predict_next(test),
 }

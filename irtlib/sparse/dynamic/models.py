@@ -117,5 +117,5 @@ class Dynamic:
             if checkpoint:
                 checkpoint(len(history), fit)
         if not fit.converged:
-            warn(f"Dynamic did not converge in {len(history):,} steps. Raise steps.")
+            warn(f"Dynamic did not converge in {len(history):,} steps. Raise steps=.")
         return fit

@@ -41,6 +41,7 @@ parts:
     chapters:
       - file: notebooks/populations_linking_and_fairness
       - file: notebooks/partial_credit
+      - file: notebooks/ability_that_changes
       - file: notebooks/several_abilities_at_once
   - caption: Appendices
     chapters:
@@ -56,6 +57,7 @@ parts:
           - file: book/reference/populations
           - file: book/reference/diagnosis
           - file: book/reference/sparse
+          - file: book/reference/dynamic
           - file: book/reference/experiments
           - file: book/reference/adaptive
           - file: book/reference/report

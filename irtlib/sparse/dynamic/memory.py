@@ -69,6 +69,8 @@ class Memory:
 
     def only(self, layout: Layout, students: np.ndarray) -> Self:
         """A memory of these students alone, who are given in increasing order."""
+        if len(students) == len(self.now):
+            return self
         old_keys = self.keys[np.isin(self.keys // SUBJECTS, students)]
         student, subject = np.divmod(old_keys, SUBJECTS)
         keys = students.searchsorted(student) * SUBJECTS + subject

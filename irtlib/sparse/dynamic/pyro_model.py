@@ -54,11 +54,13 @@ class DynamicProgram:
         w = self.standard_normal("w", "measures") * self.tau_w()
         questions = self.param("mu") + self.x @ H
 
-        item = Item.of(questions.index_select(0, log.context.question))
-        delta, beta, log_keep = terms(item, log.context, w, self.param("log_rate").exp())
+        question, *numbers = log.context
+        context = Context(question, *(tensor.float() for tensor in numbers))
+        item = Item.of(questions.index_select(0, question))
+        delta, beta, log_keep = terms(item, context, w, self.param("log_rate").exp())
         z, v = Filter.apply(delta, beta, log_keep, log.steps)
         logits = (z / torch.sqrt(1 + torch.pi * v / 8))[log.order]
-        carried_over = torch.exp(2 * log_keep) * (log.context.gaps[0] > 0)
+        carried_over = torch.exp(2 * log_keep) * (context.gaps[0] > 0)
         noise = (delta**2 * (1 - carried_over)).sum(1)
         y = torch.from_numpy(log.steps.y)[log.order]
         with poutine.scale(scale=log.weight), pyro.plate("answers", len(y)):
@@ -132,5 +134,7 @@ def make_stretches(layout: Layout, record: Record, cuts: list[slice]) -> list[St
         local = np.where(local < 0, -1, np.unique(local, return_inverse=True)[1])
         steps = Steps(np.r_[0, np.cumsum(np.diff(student) != 0)], y, local, stays)
         context = context._replace(question=context.question % len(layout.subject))
-        stretches.append(Stretch(steps, Context(*map(torch.from_numpy, context)), len(cuts)))
+        question, *numbers = map(torch.from_numpy, context)
+        compact = Context(question, *(tensor.half() for tensor in numbers))  # three digits suffice
+        stretches.append(Stretch(steps, compact, len(cuts)))
     return stretches

@@ -20,6 +20,7 @@ from irtlib.populations.population import Population
 
 # Candidates for the SD of the slopes over their mean, and the SD of a prior on its logarithm.
 SPREADS, SPREAD_DOUBT = np.geomspace(LEAST_SLOPE_SPREAD, 1.5, 20), 0.25
+LOOSE_ERROR = 0.5  # of the logarithm of the unit, where an adaptive log leaves it to the prior
 CENTRE_DOUBT = 0.1  # the mean of the slopes given is taken to be right to about this share
 
 
@@ -52,7 +53,9 @@ def review(
     problem.lay_grid(x)
     counts = problem.e_step(x).counts
     covariance = item_covariance(problem, x, counts)[:, :2, :2]
-    flags = ability_flags(problem, x, counts, reliability=1)
+    flags = np.full(len(rows), "", object)
+    if not population.loose_scale:
+        flags = ability_flags(problem, x, counts, reliability=1)
 
     # One Newton step gives each slope's posterior. Dividing out its prior leaves the likelihood.
     parameters, variance, centre = problem.parameters, covariance[:, 0, 0], prior.centre[:2]
@@ -69,6 +72,8 @@ def review(
     error *= variance * (usual + precision[:, 0])
     along = covariance[:, 0] / variance[:, None]  # how (a, d) move with an error in a
     added = (error - variance)[:, None, None] * along[:, :, None] * along[:, None, :]
+    if population.loose_scale:  # another unit would stretch every logit
+        added += LOOSE_ERROR**2 * (rows + offsets)[:, :, None] * (rows + offsets)[:, None, :]
     return covariance + added + _link_covariance(responses, rows[:, 0], population), flags
 
 

@@ -93,6 +93,12 @@ class SparseFit(PopulationFit):
     @property
     def bank(self) -> ItemBank | MultidimensionalBank:
         """The log's questions as an ``ItemBank``, or a ``MultidimensionalBank`` if ``dims`` > 1."""
+        self._require_a_scale()
+        return self.scoring_bank
+
+    @property
+    def scoring_bank(self) -> ItemBank | MultidimensionalBank:
+        """The same, even where an adaptive test's log left the scale to the prior."""
         if self.dims > 1:
             return MultidimensionalBank(self.loadings[: len(self.items)])
         bank = ItemBank(self.items[["a", "b"]])

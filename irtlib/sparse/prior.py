@@ -88,8 +88,9 @@ class Prior:
         return log_tau[:, self.live].exp()
 
     @torch.no_grad()
-    def keep_slopes_apart(self) -> None:
-        pyro.param("log_tau")[0, 1].clamp_(min=np.log(LEAST_SLOPE_SD))
+    def keep_questions_apart(self, least_beta_sd: float) -> None:
+        """Hold the SDs of the intercepts and of the general slopes at or above their floors."""
+        pyro.param("log_tau")[0, :2].clamp_(min=self.tensor([least_beta_sd, LEAST_SLOPE_SD]).log())
 
     def columns_of(self, part: int) -> np.ndarray:
         """The columns of `tau()` that hold this part's loadings."""

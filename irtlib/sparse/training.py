@@ -14,6 +14,7 @@ from pyro.optim import PyroOptim
 from irtlib.core.errors import DataError, warn
 from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
+from irtlib.em.loose_scale import DIFFICULTY_SD
 from irtlib.em.review import survey
 from irtlib.metrics import log_loss
 from irtlib.populations.population import Population
@@ -82,7 +83,7 @@ def train(
             loss = np.mean([svi.step(batches[k], prior) for k in rng.permutation(len(batches))])
             optimizer.decay()
             if learned:
-                prior.keep_slopes_apart()
+                prior.keep_questions_apart(DIFFICULTY_SD if population.loose_scale else 0)
                 if step >= WINDOW:
                     weakest.append(_drop_faded_dimensions(batches, prior, guide))
         history.append({"loss": loss / len(responses), "dims": len(prior.live) - 1})

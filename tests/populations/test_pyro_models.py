@@ -74,3 +74,13 @@ def test_named_groups_get_their_gap_and_never_move_a_score():
     by_draws = fit.plausible_values(10).mean(axis=1).groupby(group).mean()
     assert np.diff(by_draws)[0] == pytest.approx(gap, abs=0.06)
     assert_allclose(fit.students, irtlib.BayesianTwoPL().fit(wide).students, atol=1e-5)
+
+
+def test_a_log_that_hardly_fixes_the_scale_gives_wide_errors_and_no_bank():
+    log = adaptive(n=1000, n_items=200, stratified=True)
+    fit = irtlib.BayesianTwoPL().fit(log.responses)
+    assert correlation(fit, log) > 0.9
+    assert np.mean(np.abs(fit.items.a - log.a) < 1.645 * fit.items.a_se) >= 0.8
+    assert (fit.items.flag == "").all()
+    with pytest.raises(irtlib.DataError, match="anchors"):
+        _ = fit.bank

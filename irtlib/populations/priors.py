@@ -6,6 +6,8 @@ import numpy as np
 
 from irtlib.banks.scoring import Normal
 
+NARROWEST = 0.55  # in spacings of the nodes: the weights then add up to within 0.5% of 1
+
 
 class Priors(NamedTuple):
     """Students with the same covariates form a cell, and share a prior."""
@@ -17,7 +19,9 @@ class Priors(NamedTuple):
 
     def log_parts(self, nodes: np.ndarray, cells: Any) -> np.ndarray:
         """log P[component, cell, node], for evenly spaced nodes. Each is a parabola in the node."""
-        means, precision = self.means[:, cells], self.sds[:, cells] ** -2
+        # A curve much narrower than the nodes' spacing would put more than 1 on a node.
+        sds = np.maximum(self.sds[:, cells], NARROWEST * (nodes[1] - nodes[0]))
+        means, precision = self.means[:, cells], sds**-2
         height = self.shares[:, None] * (nodes[1] - nodes[0]) * np.sqrt(precision / (2 * np.pi))
         terms = [np.log(height) - precision * means**2 / 2, precision * means, -precision / 2]
         return np.stack(terms, axis=-1) @ nodes ** np.c_[:3]

@@ -16,7 +16,7 @@ from irtlib.populations.priors import Priors
 
 # The precisions of the priors on a covariate's two coefficients: on the mean, and on the log SD.
 # They are weak, but where the answers may say little: of the forms' SDs, and of a tail's length.
-DESIGN_RIDGE, GROUP_RIDGE, SHAPE_RIDGE = (1.0, 100.0), (0.1, 4.0), (4.0, 10.0)
+DESIGN_RIDGE, GROUP_RIDGE, SHAPE_RIDGE = (0.25, 15.0), (0.1, 4.0), (4.0, 10.0)
 # With prior=None they all but vanish, except for a group so small that its SD could fall to 0.
 PLAIN_RIDGE, SMALL_GROUP = (0.01, 0.1), 20
 LONGEST_STEP = 0.5
@@ -66,7 +66,10 @@ class Regression:
         columns, ridge = [np.ones((len(cells), 1))], [(0.0, 0.0)]
         if design is not None:
             columns.append(design.covariates[cells // n_groups])
-            ridge += [PLAIN_RIDGE if plain else DESIGN_RIDGE] * columns[-1].shape[1]
+            # A rare form has far-out covariates. The prior is for the furthest, and holds them all.
+            furthest = np.vecdot(columns[-1], columns[-1])[sizes > 0].max()
+            on_design = (furthest * DESIGN_RIDGE[0], furthest * DESIGN_RIDGE[1])
+            ridge += [PLAIN_RIDGE if plain else on_design] * columns[-1].shape[1]
         n_design = len(ridge) - 1
         if group is not None:
             marks = np.eye(n_groups)[cells % n_groups]

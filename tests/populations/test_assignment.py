@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 
 import irtlib
 from irtlib.populations.design import find_design, forms_differ
 
-from .designs import adaptive, grades, routed_grades, staged
+from .designs import adaptive, as_log, grades, routed_grades, slopes, staged
 
 
 def correlation(fit, log):
@@ -151,3 +152,15 @@ def test_a_student_with_few_questions_or_none_gets_a_prior_within_reason(forms):
     means, _ = fit.population.priors(lone)
     assert means[0] == pytest.approx(fit.population.priors(log.responses)[0].max())
     assert fit.score(lone).loc["absent", "theta"] == 0
+
+
+def test_short_records_on_rare_forms_leave_every_prior_a_reasonable_width():
+    rng = np.random.default_rng(0)
+    topic = rng.choice(20, 4000, p=softmax(-np.arange(20) / 5))
+    theta = rng.normal(rng.normal(0, 0.6, 20)[topic], 0.8)
+    strays = rng.random((4000, 3)) < 0.1
+    topics = np.where(strays, rng.integers(20, size=(4000, 3)), topic[:, None])
+    log = as_log(rng, theta, slopes(rng, 60), rng.normal(size=60), 3 * topics + np.arange(3))
+    fit = irtlib.TwoPL(population="assigned").fit(log.responses)
+    _, sds = fit.population.priors(log.responses)
+    assert fit.converged and sds.max() < 1.6 * sds.min()

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import irtlib
 from irtlib.checks import dif
+from irtlib.populations.priors import Priors
 
 from .designs import answer, as_log, grades, slopes
 
@@ -92,6 +93,12 @@ def test_a_group_of_one_does_no_harm(prior):
     assert fit.groups.mean_se["C"] > 0.3
     assert_allclose(fit.students.theta, usual.students.theta, atol=0.03)
     assert (dif(fit, responses).df == 2).all()
+
+
+def test_a_group_with_no_spread_gains_nothing_from_sitting_on_a_node():
+    priors = Priors(np.ones(1), np.zeros((1, 1)), np.full((1, 1), 0.001), np.zeros(1, int))
+    weights = np.exp(priors.log_weights(np.linspace(-4, 4, 21), [0]))
+    assert weights.sum() == pytest.approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize("model", [irtlib.TwoPL, irtlib.ThreePL])

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -170,3 +171,11 @@ def test_bad_input(fit, test):
         fit.mastery(by="chapter")
     with pytest.raises(irtlib.DataError, match="No student 'nobody'"):
         fit.path(test, "nobody")
+
+
+def test_a_fit_saved_in_format_2_goes_on():
+    """The numbers are what it gave before saving. Never regenerate the file."""
+    saved = irtlib.load(Path(__file__).parents[2] / "fixtures" / "format_2" / "Dynamic.irt")
+    today = saved.with_answers({"student_id": ["s1"], "question_id": ["q2"], "correct": [1]})
+    assert today.predict([("s1", "q3")]) == pytest.approx([0.6409], abs=1e-4)
+    assert today.mastery().iloc[0].tolist() == pytest.approx([0.3713, 0.8063, 1.0], abs=1e-4)

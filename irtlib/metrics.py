@@ -224,6 +224,9 @@ def summary(correct: ArrayLike, probability: ArrayLike) -> pd.Series:
 def clustered_se(values: ArrayLike, cluster: ArrayLike) -> float:
     """The standard error of the mean of `values`, when those in a cluster may be correlated.
 
+    It is the jackknife that leaves out one cluster at a time, which holds even if a few clusters
+    are much larger than the rest.
+
     Parameters
     ----------
     values : array
@@ -242,10 +245,12 @@ def clustered_se(values: ArrayLike, cluster: ArrayLike) -> float:
     0.5
     """
     centred = np.asarray(values, dtype=float) - np.mean(np.asarray(values))
-    totals = np.bincount(pd.factorize(pd.Series(cluster))[0], centred)
-    if len(totals) < 2:
+    member = pd.factorize(pd.Series(cluster))[0]
+    sizes = np.bincount(member)
+    if len(sizes) < 2:
         return np.nan
-    return float(np.sqrt(len(totals) * totals.var(ddof=1)) / len(centred))
+    moves = np.bincount(member, centred) / (len(centred) - sizes)  # of the mean, without a cluster
+    return float(np.sqrt((len(sizes) - 1) * np.mean(moves**2)))
 
 
 def _checked(correct: ArrayLike, probability: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

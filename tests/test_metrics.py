@@ -59,6 +59,15 @@ def test_clustered_se_counts_students_not_answers():
     assert np.isnan(metrics.clustered_se(values, ["one"] * 50))
 
 
+def test_clustered_se_holds_when_a_few_students_give_most_answers():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(1500):
+        student = np.arange(30).repeat(1 + rng.lognormal(2, 1, 30).astype(int))
+        values = rng.normal(size=30)[student]
+        covered.append(abs(values.mean()) < 1.645 * metrics.clustered_se(values, student))
+    assert 0.85 < np.mean(covered) < 0.95
+
+
 @pytest.mark.parametrize(
     ("y", "p", "message"),
     [

@@ -15,9 +15,7 @@ from scipy import sparse, special
 
 from irtlib.banks.bank import Bank, at_scores
 from irtlib.checks.classical import ratio
-from irtlib.checks.states import SURE, States
-from irtlib.core.errors import warn
-from irtlib.em import find_population
+from irtlib.checks.states import SURE, States, adaptive_with_warning
 
 MOST_GROUPS = 10
 LEAST_VARIANCE = 5  # of a group's number right, for it to be close to normal
@@ -168,11 +166,7 @@ def item_fit(bank: Bank, responses: Any) -> pd.DataFrame:
     """
     responses = bank.read(responses)
     table = Comparison(bank, responses).test()
-    if find_population(responses).adaptive:
-        warn(
-            "These questions were chosen from the students' earlier answers. The other answers "
-            "then give away the one that is left out, so no test of item fit is possible."
-        )
+    if adaptive_with_warning(responses, "item fit"):
         return table.assign(chi_square=np.nan, df=0, p_value=np.nan, rmsd=np.nan)
     return table
 

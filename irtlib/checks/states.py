@@ -8,11 +8,22 @@ import numpy as np
 from irtlib.banks.bank import at_scores
 from irtlib.banks.scoring import ability_grid, normalize
 from irtlib.core.answers import Answers
-from irtlib.core.errors import DataError
+from irtlib.core.errors import DataError, warn
 from irtlib.core.responses import Responses
+from irtlib.em import find_population
 from irtlib.populations.priors import Priors
 
 SURE = 1e-10  # probabilities are kept this far from 0, because answers get divided out
+
+
+def adaptive_with_warning(responses: Responses, check: str) -> bool:
+    """Whether this is the log of an adaptive test, on which the checks accuse sound questions."""
+    if adaptive := find_population(responses).adaptive:
+        warn(
+            "These questions were chosen from the students' earlier answers. Which questions a "
+            f"student met then gives their answers away, so no test of {check} is possible."
+        )
+    return adaptive
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from irtlib.banks.bank import Bank, at_scores
 from irtlib.checks.classical import ratio
-from irtlib.checks.states import States
+from irtlib.checks.states import States, adaptive_with_warning
 from irtlib.core import limits
 
 MAX_QUESTIONS = 300
@@ -25,7 +25,8 @@ class Core:
         data = bank.read(responses)
         keep = _most_frequent(data.question, max_questions)
         keep[keep] = _most_frequent(data.student[keep], max_students)
-        self.states = States.of(bank, data.take(keep))
+        self.responses = data.take(keep)
+        self.states = States.of(bank, self.responses)
         data = self.states.data
         self.ids, self.expected = data.question_ids, self.states.expected()
         widest = max(len(self.ids), len(self.states.log_prior))
@@ -94,7 +95,8 @@ def local_dependence(
     DataFrame
         One row per pair that `min_students` answered, most dependent first: the ids ``first``
         and ``second``, ``n``, ``q3`` and its ``excess`` over the mean Q3. That mean is below
-        zero even if the model holds, since ability is estimated from the same answers.
+        zero even if the model holds, since ability is estimated from the same answers. The log of
+        an adaptive test gives no rows.
 
     Examples
     --------
@@ -120,6 +122,8 @@ def local_dependence(
         {"first": core.ids[j], "second": core.ids[k], "n": n[j, k].astype(int), "q3": q3[j, k]}
     )
     pairs["excess"] = pairs["q3"] - pairs["q3"].mean()
+    if adaptive_with_warning(core.responses, "local dependence"):
+        return pairs[:0]
     return pairs.sort_values("q3", ascending=False, ignore_index=True)
 
 
@@ -155,7 +159,7 @@ def dimensionality(
     DataFrame
         For the ten largest eigenvalues, by rank: ``observed``, and the mean (``simulated``) and
         the ``highest`` over the replicates. If the model holds, the first exceeds ``highest``
-        about once in ``replicates + 1`` data sets.
+        about once in ``replicates + 1`` data sets. The log of an adaptive test gives NaN for both.
 
     Examples
     --------
@@ -168,6 +172,8 @@ def dimensionality(
     """
     core, rng = Core(bank, responses, max_questions, max_students), np.random.default_rng(seed)
     simulated = np.array([core.eigenvalues(core.simulate(rng)) for _ in range(replicates)])
+    if adaptive_with_warning(core.responses, "dimensionality"):
+        simulated[:] = np.nan
     columns = {
         "observed": core.eigenvalues(core.scores),
         "simulated": simulated.mean(axis=0),

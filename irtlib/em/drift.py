@@ -53,4 +53,18 @@ def with_scatter(fit: LogisticFit, responses: Responses, test: Agreement) -> Log
     new = old._replace(link_covariance=covariance)
     added = new.link_variance(responses, theta) - old.link_variance(responses, theta)
     students = fit.students.assign(se=np.sqrt(fit.students["se"] ** 2 + added))
-    return replace(fit, population=new, students=students)
+    return replace(fit, population=new, students=students, items=_widened(fit, test.scatter))
+
+
+def _widened(fit: LogisticFit, excess: np.ndarray) -> pd.DataFrame:
+    """The items, whose errors take in a further covariance of the scale's shift and stretch."""
+    items, (mean, sd) = fit.items.copy(), fit.population.scale
+    (shift, both), (_, stretch) = excess
+    for name in items.filter(regex=r"^(a|b\d*)$"):
+        z = (items[name] - mean) / sd
+        added = sd**2 * (shift + 2 * both * z + stretch * z**2)
+        if name == "a":
+            added = stretch * items["a"] ** 2
+        error = items[f"{name}_se"]  # that of a fixed parameter stays 0
+        items[f"{name}_se"] = np.sqrt(error**2 + added * (error > 0))
+    return items

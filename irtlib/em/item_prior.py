@@ -38,10 +38,10 @@ class ItemPrior(NamedTuple):
     def cautious(self) -> "ItemPrior":
         """The prior for standard errors.
 
-        A thin log hides how much slopes differ, so the learned spread is too small. That does
-        little harm to the estimates, but would make their errors too small as well.
+        A thin log hides how much slopes and floors differ, so their learned spreads are too small.
+        That does little harm to the estimates, but would make their errors too small as well.
         """
-        least = [LEAST_SLOPE_SPREAD * abs(self.centre[0]), 0, 0]
+        least = [LEAST_SLOPE_SPREAD * abs(self.centre[A]), 0, USUAL_SPREAD[G]]
         return self._replace(spread=np.maximum(self.spread, least))
 
     def learn(

@@ -6,10 +6,13 @@ import numpy as np
 # any question is seen, and its SD. Twice this SD lets a small class overfit its guesses and slips.
 USUAL_SUCCESS = np.array([0.2, 0.5, 0.8])
 USUAL_SPREAD = np.array([0.1, 0.2, 0.1])
-WORTH = 2.0  # how many questions that assumption is worth
-# Right and wrong answers that every group is given besides. Each student is scored by estimates
+# How many questions each assumption is worth. Whether part of what an item needs helps at all
+# differs most from test to test.
+WORTH = np.array([1.0, 0.2, 1.0])
+# Right and wrong answers that each kind is given besides. Each student is scored by estimates
 # that their own answers helped to make, and without these a small class is too sure of itself.
-CAUTION = 1.0
+# The middle kind gets none, since drawing it to one half would invent a gap between it and an end.
+CAUTION = np.array([2.0, 0.0, 2.0])
 
 
 class SuccessPrior:
@@ -23,7 +26,7 @@ class SuccessPrior:
         self.progress = progress
         self.kind = (progress > 0).astype(int) + (progress == 1)
         self.mean, self.variance = USUAL_SUCCESS, USUAL_SPREAD**2
-        self.first_strength = self.strength
+        self.first_strength = self.made_up_answers().sum(axis=0)
 
     @property
     def centre(self) -> np.ndarray:
@@ -36,7 +39,7 @@ class SuccessPrior:
 
     def made_up_answers(self) -> np.ndarray:
         """[wrong or right, group]."""
-        return self.strength * [1 - self.centre, self.centre] + CAUTION
+        return self.strength * [1 - self.centre, self.centre] + CAUTION[self.kind]
 
     def learn(self, counts: np.ndarray) -> float:
         """Update the prior from expected answers [wrong or right, group]; say how far it moved.

@@ -29,6 +29,8 @@ class Agreement(NamedTuple):
     df: np.ndarray
     easier: np.ndarray  # [sample, item]: by how much, in units of ability; NaN with no answers
     large: np.ndarray  # whether the difference matters
+    of_moves: np.ndarray  # the information that the questions hold about the samples' moves
+    pulls: np.ndarray  # [item, move]: how each pulls against the others
 
     @property
     def p_value(self) -> np.ndarray:
@@ -45,6 +47,13 @@ class Agreement(NamedTuple):
         """The median chi-square as a multiple of what chance gives, and at least 1."""
         ratios = (self.chi_square / special.chdtri(self.df, 0.5))[self.df > 0]
         return max(float(np.median(ratios)), 1) if len(ratios) else 1.0
+
+    @property
+    def scatter(self) -> np.ndarray:
+        """The covariance of the moves that the questions' disagreement adds to that of chance."""
+        inverse = np.linalg.pinv(self.of_moves)
+        values, axes = np.linalg.eigh(inverse @ self.pulls.T @ self.pulls @ inverse - inverse)
+        return axes * values.clip(0) @ axes.T
 
 
 def purify(
@@ -102,7 +111,9 @@ def _test(estimates: Estimates, aside: np.ndarray, least: float, known: bool) ->
     easier = np.vecdot(along, residual) / np.where(ranks > 0, weight + 1e-12, np.nan)
     distance = _distance(residual, information.sum(axis=0), ranks > 0, known)
     large = distance > least**2 * weight.sum(axis=0)
-    return Agreement(chi_square, df, easier, large)
+    return Agreement(
+        chi_square, df, easier, large, shares.sum(axis=0), absorbed[..., 0]
+    )
 
 
 def _distance(

@@ -58,3 +58,14 @@ def test_a_second_dimension_is_found():
     spectrum = checks.dimensionality(irtlib.TwoPL().fit(y).bank, y)
     assert spectrum.loc[1, "observed"] > 1.2 * spectrum.loc[1, "highest"]
     assert spectrum.loc[2, "observed"] < 1.05 * spectrum.loc[2, "highest"]
+
+
+def test_the_log_of_an_adaptive_test_gets_no_verdict():
+    bank, truth = datasets.simulate_bank(60), np.random.default_rng(0).normal(size=500)
+    steps = irtlib.cat.simulate(bank, irtlib.cat.Design("a_stratified", max_items=12), truth).steps
+    log = steps[["student_id", "question_id", "correct"]]
+    with pytest.warns(irtlib.IrtWarning, match="no test of local dependence"):
+        assert checks.local_dependence(bank, log).empty
+    with pytest.warns(irtlib.IrtWarning, match="no test of dimensionality"):
+        spectrum = checks.dimensionality(bank, log, replicates=2)
+    assert spectrum[["simulated", "highest"]].isna().all(axis=None)

@@ -251,3 +251,15 @@ def test_many_reversed_questions_put_the_direction_in_doubt(simulate, model, rev
         flags = model().fit(wide).items.flag
     assert flags.str.startswith("direction in doubt").all()
     assert not flags.str.contains("negatively").any()
+
+
+def test_the_errors_of_floors_hold_although_the_answers_hide_their_spread():
+    covered = []
+    for seed in range(20):
+        bank = irtlib.datasets.simulate_bank(30, guessing=True, seed=seed)
+        theta = np.random.default_rng([seed, 2]).normal(size=500)
+        items = (
+            irtlib.ThreePL().fit(irtlib.datasets.simulate_responses(bank, theta, seed=seed)).items
+        )
+        covered.append(np.abs(items["c"] - bank.c) < 1.645 * items["c_se"])
+    assert 0.85 < np.mean(covered) < 0.95

@@ -74,6 +74,18 @@ def test_a_small_class_is_no_surer_than_it_should_be_on_average():
     assert 0.8 < wrong / stated < 1.1
 
 
+@pytest.mark.parametrize(("model", "noise"), [(irtlib.GDINA, (0.05, 0.3)), (irtlib.DINA, (0.25, 0.4))])
+def test_a_small_class_holds_where_the_questions_are_not_as_usual(model, noise):
+    rng, wrong, stated = np.random.default_rng(2), 0, 0
+    for _ in range(60):
+        truth = POPULATIONS["correlated"](rng, 30, 4)
+        q, wide = answer(rng, draw_q(rng, 4, 20), truth, *rng.uniform(*noise, (2, 20)))
+        mastery = model(q).fit(wide).students[q.columns].to_numpy()
+        wrong += np.sum((mastery > 0.5) != truth)
+        stated += np.minimum(mastery, 1 - mastery).sum()
+    assert 0.8 < wrong / stated < 1.25
+
+
 def practice_log(rng, truth):
     """Each student answers the six questions of each of three skills."""
     students, attributes = truth.shape

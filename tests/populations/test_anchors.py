@@ -71,3 +71,14 @@ def test_forms_that_only_anchors_link_get_their_own_means():
     items = pd.DataFrame({"a": log.a, "b": log.b}, log.responses.question_ids)
     fit = irtlib.TwoPL().fit(log.responses, anchors=items[::3])
     assert np.corrcoef(fit.students.theta, log.theta)[0, 1] > 0.94
+
+
+def test_a_new_questions_error_includes_the_scatter_of_the_anchors():
+    errors = []
+    for seed in range(20):
+        responses, anchors, _ = linked(seed, n=2000, n_anchors=8, noise=0.2)
+        truth = linked(seed, n=2000, n_anchors=40)[1][8:]
+        items = irtlib.TwoPL().fit(responses, anchors=anchors, free_drifted=False).items
+        errors.append(((items["b"] - truth["b"]) / items["b_se"]).dropna())
+        assert not items[["a_se", "b_se"]][:8].any(axis=None)
+    assert 0.85 < np.mean(np.abs(errors) < 1.645) < 0.95

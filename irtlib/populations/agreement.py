@@ -111,9 +111,7 @@ def _test(estimates: Estimates, aside: np.ndarray, least: float, known: bool) ->
     easier = np.vecdot(along, residual) / np.where(ranks > 0, weight + 1e-12, np.nan)
     distance = _distance(residual, information.sum(axis=0), ranks > 0, known)
     large = distance > least**2 * weight.sum(axis=0)
-    return Agreement(
-        chi_square, df, easier, large, shares.sum(axis=0), absorbed[..., 0]
-    )
+    return Agreement(chi_square, df, easier, large, shares.sum(axis=0), absorbed[..., 0])
 
 
 def _distance(

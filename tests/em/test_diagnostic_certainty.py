@@ -74,7 +74,9 @@ def test_a_small_class_is_no_surer_than_it_should_be_on_average():
     assert 0.8 < wrong / stated < 1.1
 
 
-@pytest.mark.parametrize(("model", "noise"), [(irtlib.GDINA, (0.05, 0.3)), (irtlib.DINA, (0.25, 0.4))])
+@pytest.mark.parametrize(
+    ("model", "noise"), [(irtlib.GDINA, (0.05, 0.3)), (irtlib.DINA, (0.25, 0.4))]
+)
 def test_a_small_class_holds_where_the_questions_are_not_as_usual(model, noise):
     rng, wrong, stated = np.random.default_rng(2), 0, 0
     for _ in range(60):

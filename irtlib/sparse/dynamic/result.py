@@ -1,5 +1,7 @@
 """Turn the dynamic model's trained parameters into a fit."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -7,6 +9,9 @@ from scipy import sparse
 from irtlib.banks.belief import chance
 from irtlib.core.flags import count_flags, join_flags
 from irtlib.core.responses import Responses
+from irtlib.em.item_prior import ItemPrior
+from irtlib.em.review import review
+from irtlib.populations.population import Population
 from irtlib.sparse.dynamic.fit import DynamicFit
 from irtlib.sparse.dynamic.layout import Layout
 from irtlib.sparse.dynamic.memory import Memory, keys_of
@@ -87,8 +92,18 @@ def question_table(layout: Layout, item: Normals, log: Responses) -> pd.DataFram
     others = ((mean.delta * layout.share[: len(n), layout.slot_of_part]) ** 2).sum(axis=1) - a**2
     k = chance(0, others)[1]
     flag = join_flags(count_flags(n, right, n - right))
-    columns = {"a": k * a, "b": b, "a_se": k * np.sqrt(a_var), "b_se": b_se, "n": n, "flag": flag}
+    a_se = np.maximum(k * np.sqrt(a_var), _static_slope_errors(k * a, b, log))
+    columns = {"a": k * a, "b": b, "a_se": a_se, "b_se": b_se, "n": n, "flag": flag}
     return pd.DataFrame(columns, log.question_ids)
+
+
+def _static_slope_errors(a: np.ndarray, b: np.ndarray, log: Responses) -> np.ndarray:
+    """As if abilities stood still. The guide's own errors hide how much the slopes differ."""
+    rows = np.column_stack([a, -a * b])
+    centre, spread = np.append(rows.mean(axis=0), 0), np.append(rows.std(axis=0) + 1e-3, 1)
+    with warnings.catch_warnings(action="ignore"):  # they are about flags, which are not used
+        covariance, _ = review(log, rows, 0 * rows, ItemPrior(centre, spread), Population())
+    return np.sqrt(covariance[:, 0, 0])
 
 
 def learning_rates(tracker: Tracker, record: Record) -> pd.Series:

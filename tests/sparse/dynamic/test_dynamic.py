@@ -49,6 +49,13 @@ def test_intervals_for_current_ability_cover(app, fit, test):
     assert table["n"].sum() == len(test)
 
 
+def test_intervals_for_slopes_cover_on_a_thin_log():
+    app = simulate_log(400, 300, 20, seed=2)
+    items = irtlib.Dynamic(dims=1, steps=150).fit(app.responses).items.query("n > 0")
+    error = items["a"] - app.items["a"][items.index]
+    assert 0.85 < np.mean(error.abs() < 1.645 * items["a_se"]) < 0.95
+
+
 def test_parts_that_are_only_noise_stay_small(fit):
     assert fit.parts.loc[["fast form", "(question)"], "size"].max() < 0.15
 

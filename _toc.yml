@@ -61,6 +61,7 @@ parts:
           - file: book/reference/experiments
           - file: book/reference/adaptive
           - file: book/reference/report
+          - file: book/reference/trust
           - file: book/reference/explore
           - file: book/reference/command_line
           - file: book/reference/files_and_limits

@@ -1,4 +1,4 @@
-"""The study behind "How far to trust each number": its arithmetic, and that its table is current."""
+"""The arithmetic of the study behind "How far to trust each number", and its table."""
 
 import json
 

@@ -37,7 +37,7 @@ def normalize(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Turn rows of log(prior x likelihood) into posteriors, in place; also give log marginals."""
     top = log_joint.max(axis=1, keepdims=True)
     log_joint -= top
-    np.maximum(log_joint, -80, out=log_joint)  # what lies below is nothing, and slow to multiply
+    np.maximum(log_joint, -60, out=log_joint)  # what lies below is nothing, and slow to multiply
     posterior = np.exp(log_joint, out=log_joint)
     total = posterior @ np.ones((posterior.shape[1], 1), posterior.dtype)  # quicker than a sum
     posterior *= 1 / total

@@ -60,7 +60,7 @@ class Answers:
             column = np.append(column, column[between] + self.n_items)
             self._lay_out_sparse(np.append(student, student[between]), column, weight, size)
         elif not (full_enough and self._lay_out_dense(student, column, size)):
-            self._lay_out_sparse(student, column, np.ones(len(student)), size)
+            self._lay_out_sparse(student, column, np.ones(len(student), np.float32), size)
         self.n = self.per_item.sum(axis=0).round().astype(np.int64)  # answers to each item
 
     def _lay_out_dense(self, student: np.ndarray, column: np.ndarray, size: int) -> bool:
@@ -85,9 +85,9 @@ class Answers:
         self, student: np.ndarray, column: np.ndarray, weight: np.ndarray, size: int
     ) -> None:
         shape = (self.n_students, self.n_scores * self.n_items)
-        self.per_student = np.bincount(student, weight, shape[0]).round().astype(np.int64)
-        self.per_item = np.bincount(column, weight, shape[1]).reshape(self.n_scores, -1)
-        matrix = sparse.csr_array((weight, (student, column)), shape)
+        matrix = by_rows(weight, student, column, shape)
+        self.per_student = matrix.sum(axis=1).round().astype(np.int64)
+        self.per_item = (np.ones(shape[0]) @ matrix).reshape(self.n_scores, -1)
         # Records of like length go together, so that short ones can skip most of a fine grid.
         band = np.log2(np.maximum(self.per_student, 16)).astype(int) // 2
         self.blocks = []
@@ -98,6 +98,7 @@ class Answers:
             for rows in slices(0, len(members), max(size, least)):
                 # Stored by column, a block reads a large table in order instead of at random.
                 self.blocks.append(Block(members[rows], matrix[members[rows]].tocsc()))
+                self.blocks[-1].matrix.sum_duplicates()
 
     def longest(self, weights: np.ndarray) -> np.ndarray:
         """For each block, the largest sum of `weights` over the items that a student answered."""
@@ -150,6 +151,15 @@ class Answers:
         ordered = np.empty_like(stacked)
         ordered[np.concatenate([everyone[block.students] for block in self.blocks])] = stacked
         return ordered
+
+
+def by_rows(
+    values: np.ndarray, row: np.ndarray, column: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """A sparse matrix for products, which need neither sorted rows nor repeats merged."""
+    entries = sparse.coo_array((values, (row, column)), shape)
+    entries.has_canonical_format = True  # or SciPy sorts, which takes most of the time
+    return entries.tocsr()
 
 
 def positions(responses: Responses, question_ids: pd.Index) -> np.ndarray:

@@ -24,8 +24,13 @@ def linked_sets(
         anchors = np.flatnonzero(anchored).astype(np.int32)
         left, right = np.append(left, anchors), np.append(right, np.roll(anchors, 1))
     size = len(responses.question_ids)
-    ties = sparse.coo_array((np.ones(len(left), bool), (left, right)), (size, size))
-    _, of_question = connected_components(ties, directed=False)
+    of_question = np.arange(size, dtype=np.int32)
+    # A few ties for each question do most of the linking, and leave few others to look at.
+    for step in len(left) // (8 * size + 1) + 1, 1:
+        ends = np.array([of_question.take(left[::step]), of_question.take(right[::step])])
+        ends = ends[:, ends[0] != ends[1]]
+        ties = sparse.coo_array((np.ones(ends.shape[1], bool), ends), (size, size))
+        of_question = connected_components(ties, directed=False)[1][of_question]
     return np.where(hub < 0, -1, of_question[hub]), of_question
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,11 +13,14 @@ from irtlib.core.answers import Answers, Block
 from irtlib.core.parallel import map_parts, slices
 from irtlib.core.progress import progress_bar
 from irtlib.em import loop
+from irtlib.em.byte_step import ByteStep
 from irtlib.em.item_prior import ItemPrior
 from irtlib.em.link import link_prior, link_step
 from irtlib.em.newton import Improved, newton_step
 from irtlib.em.parameters import Parameters
 from irtlib.populations.priors import Priors
+
+SHORT_RECORD = 1000  # answers. The log-likelihood of more is too large for seven digits to do.
 
 
 @dataclass
@@ -30,9 +34,20 @@ class AbilityProblem:
     priors: Priors | None = None  # in place of N(0, 1), where the students are not one population
     rough: bool = False
 
-    def e_step(self, x: np.ndarray, note: Callable | None = None) -> loop.Expected:
+    def e_step(
+        self, x: np.ndarray, note: Callable | None = None, quick: bool = False
+    ) -> loop.Expected:
+        """A `quick` one takes half the time, but is too coarse to tell whether a step rose."""
         table = self.log_table(x)
+        if quick and self.answers.per_student.max() <= SHORT_RECORD:
+            table = table.astype(np.float32)
+        elif not (note or self.priors) and ByteStep.suits(self.answers, len(self.nodes)):
+            return self._byte_step(table, Normal().log_weights(self.nodes))
         return loop.e_step(self.answers, table, self.log_weights, self.strides, note)
+
+    @cached_property
+    def _byte_step(self) -> ByteStep:
+        return ByteStep(self.answers)
 
     def m_step(self, x: np.ndarray, expected: loop.Expected) -> np.ndarray:
         better, found = self.improve(x, expected)  # one Newton step gains nearly as much as many
@@ -86,7 +101,7 @@ class AbilityProblem:
         """A few rounds that learn the prior and find out how fine the grid must be."""
         for _ in progress_bar(iter(range(40)), "Warming up"):
             self.lay_grid(x)
-            expected = self.e_step(x)
+            expected = self.e_step(x, quick=True)
             better, found = self.improve(x, expected)
             mean, square = (
                 expected.students @ self.nodes[:, None] ** [1, 2] / expected.students.sum()

@@ -25,7 +25,7 @@ class ByteStep:
     @staticmethod
     def suits(answers: Answers, states: int) -> bool:
         """Students must outnumber the bytes, and a longer test's likelihood could underflow."""
-        small = answers.n_items <= 64 and states <= 1024
+        small = answers.n_scores == 2 and answers.n_items <= 64 and states <= 1024
         return answers.complete and answers.n_students >= 4 * 256 and small
 
     def __call__(self, log_table: np.ndarray, log_prior: np.ndarray) -> Expected:

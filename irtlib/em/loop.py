@@ -79,14 +79,16 @@ def e_step(
     """Share each student out over the states by their posterior, and count answers per state.
 
     The log prior is [state], or a function that gives it for a block, as [student, state]. `note`
-    is shown each block's posteriors, and may weight them in place before they are counted.
+    is shown each block's posteriors, and may weight them in place before they are counted. The
+    arithmetic has the precision of the table.
     """
 
     def share_out(block: Block, log_joint: np.ndarray) -> tuple[int, float, np.ndarray, np.ndarray]:
         if callable(log_prior):
-            log_joint += log_prior(block)
+            log_weights = log_prior(block)
         else:
-            log_joint += log_prior[:: block.stride] + np.log(block.stride)
+            log_weights = log_prior[:: block.stride] + np.log(block.stride)
+        log_joint += log_weights.astype(log_joint.dtype, copy=False)
         posterior, log_marginal = normalize(log_joint)
         if note is not None:
             note(block, posterior)

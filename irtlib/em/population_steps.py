@@ -48,7 +48,7 @@ class PopulationProblem:
         own, linear, odds = np.split(x, [end - self.regression.ridge.size, end])
         return own, Coefficients(linear.reshape(2, -1), odds)
 
-    def e_step(self, x: np.ndarray) -> loop.Expected:
+    def e_step(self, x: np.ndarray, quick: bool = False) -> loop.Expected:
         own, priors = self._hand_over(x), self.items.priors
         assert priors is not None
         each = np.empty((len(priors.shares), len(priors.cell), 3))
@@ -57,7 +57,7 @@ class PopulationProblem:
             nodes = self.items.nodes[:: block.stride]
             each[:, block.students] = priors.moments(nodes, block.students, posterior)
 
-        expected = self.items.e_step(own, note=note)
+        expected = self.items.e_step(own, note, quick)
         each[:, self.items.answers.per_student == 0] = 0
         moments = [[np.bincount(priors.cell, power) for power in part.T] for part in each]
         return expected._replace(moments=np.array(moments).mT)
@@ -93,7 +93,7 @@ class PopulationProblem:
         """A few rounds that place the forms, learn the item prior and standardize the sample."""
         for _ in range(40):
             self.lay_grid(x)
-            (own, now), expected = self.unpack(x), self.e_step(x)
+            (own, now), expected = self.unpack(x), self.e_step(x, quick=True)
             better, found = self.items.improve(own, expected)
             gradient, information = self.regression.derivatives(now, expected.moments)
             fitted = self.regression.step(now, expected.moments, gradient, information)

@@ -168,10 +168,10 @@ def _item_by_item(problem: AbilityProblem, x: np.ndarray, counts: np.ndarray) ->
     width = rows.shape[1]
 
     def by_variance(block: Block, posterior: np.ndarray) -> None:
-        at = nodes[:: block.stride]
+        at = nodes[:: block.stride].astype(posterior.dtype)
         posterior *= (posterior @ at**2 - (posterior @ at) ** 2)[:, None]
 
-    blurred = problem.e_step(x, note=by_variance).counts
+    blurred = problem.e_step(x, by_variance, quick=True).counts
 
     def own_information(j: slice) -> np.ndarray:
         # Var f(theta) is about f'(theta)^2 Var theta, for a smooth f.

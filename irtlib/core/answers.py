@@ -104,7 +104,7 @@ class Answers:
         """For each block, the largest sum of `weights` over the items that a student answered."""
         if self.complete:
             return np.full(len(self.blocks), weights.sum())
-        any_score = np.tile(weights, self.n_scores)
+        any_score = np.tile(weights.astype(np.float32), self.n_scores)
         return np.array([(block.matrix @ any_score).max() for block in self.blocks])
 
     def fold(self, table: np.ndarray) -> np.ndarray:

@@ -19,18 +19,20 @@ def linked_sets(
     # Tying each student's questions to any one of them links what the student links.
     hub = np.full(len(responses.student_ids), -1, np.int32)
     hub[responses.student] = responses.question
-    left, right = hub[responses.student], responses.question
-    if anchored is not None and anchored.any():
-        anchors = np.flatnonzero(anchored).astype(np.int32)
-        left, right = np.append(left, anchors), np.append(right, np.roll(anchors, 1))
     size = len(responses.question_ids)
     of_question = np.arange(size, dtype=np.int32)
-    # A few ties for each question do most of the linking, and leave few others to look at.
-    for step in len(left) // (8 * size + 1) + 1, 1:
-        ends = np.array([of_question.take(left[::step]), of_question.take(right[::step])])
-        ends = ends[:, ends[0] != ends[1]]
-        ties = sparse.coo_array((np.ones(ends.shape[1], bool), ends), (size, size))
+    if anchored is not None:
+        of_question[anchored] = anchored.argmax()
+    # Twenty ties for each question nearly always link them all, and else leave few to look at.
+    for step in len(responses) // (20 * size + 1) + 1, 1:
+        left = of_question.take(hub.take(responses.student[::step]))
+        right = of_question.take(responses.question[::step])
+        new = left != right
+        ties = sparse.coo_array((new[new], (left[new], right[new])), (size, size))
         of_question = connected_components(ties, directed=False)[1][of_question]
+        if not of_question.any():
+            break
+    of_question = np.unique(of_question, return_inverse=True)[1]
     return np.where(hub < 0, -1, of_question[hub]), of_question
 
 

@@ -1,12 +1,11 @@
 """From responses to a fit, for every model of one ability."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from irtlib.banks.bank import scores_of
 from irtlib.banks.curves import Curve, Guessing
 from irtlib.banks.item_bank import ItemBank
 from irtlib.core.answers import Answers
@@ -23,7 +22,7 @@ from irtlib.em.model import EMModel
 from irtlib.em.parameters import Parameters
 from irtlib.em.population_search import Search
 from irtlib.em.population_steps import PopulationProblem
-from irtlib.em.score_levels import score_levels
+from irtlib.em.score_levels import number_scores
 from irtlib.populations.groups import numbered_groups
 from irtlib.populations.population import ADAPTIVE
 
@@ -115,11 +114,7 @@ class AbilityModel(EMModel):
     def _search(self, responses: Responses, anchors: ItemBank | None) -> Search:
         """Number the scores and the groups, and lay out the parameters."""
         known = look_up(anchors, responses, self.family)
-        points = score_levels(responses, known, only_earned=self.prior is None)
-        scored = responses
-        if responses.out_of is not None or len(points) > 2:
-            scores = scores_of(points, responses.question, responses.correct)
-            scored = replace(responses, correct=scores, out_of=None)
+        points, scored = number_scores(responses, known, only_earned=self.prior is None)
         answers = Answers(scored, n_scores=len(points))
         if anchors is not None:
             require_a_scale(known, answers, responses.question_ids)

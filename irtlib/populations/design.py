@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
+from irtlib.core.answers import by_rows
 from irtlib.core.linkage import linked_sets
 from irtlib.core.responses import Responses
 
@@ -49,10 +50,11 @@ def find_design(responses: Responses, anchored: np.ndarray | None = None) -> Des
     keys = (pd.util.hash_array(responses.question_ids.to_numpy(object)) >> 24).astype(float)
     sums = np.bincount(responses.student, keys[responses.question], n_students)
     _, first, form, sizes = np.unique(sums, True, True, True)
-    rows = (first[form] == np.arange(n_students))[responses.student]
-    one_of_each, shape = only(responses, rows), (len(sizes), n_questions)
-    where = form.astype(np.int32)[one_of_each.student], one_of_each.question
-    asked = sparse.csr_array((np.ones(len(one_of_each)), where), shape)
+    one_of_each, shape = responses, (len(sizes), n_questions)
+    if len(sizes) < n_students:
+        one_of_each = only(responses, (first[form] == np.arange(n_students))[responses.student])
+    where = form.astype(np.int32).take(one_of_each.student), one_of_each.question
+    asked = by_rows(np.ones(len(one_of_each)), *where, shape)
 
     values, coordinates = _correspondence(asked, sizes, keys, most)
     if not len(values):

@@ -5,7 +5,7 @@ one. Arrays of logits are [step, ...] and those of probabilities [score, ...]. S
 models" and "Partial credit".
 """
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Sigmoid:
 
     def by_logit(self) -> np.ndarray:
         """y - P."""
-        return np.stack([-self.p[1], self.p[0]])[None]
+        return np.array([[-self.p[1], self.p[0]]])
 
     def by_theta(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """P' = a P (1 - P), and P'' = a (1 - 2 P) P'."""
@@ -65,6 +65,9 @@ class Logistic:
 
     This is the partial credit model (Masters, 1982; Muraki, 1992).
     """
+
+    def __new__(cls, z: np.ndarray) -> Any:
+        return Sigmoid(z) if len(z) == 1 else super().__new__(cls)
 
     def __init__(self, z: np.ndarray) -> None:
         self.exponent = _running_sums(z)

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from irtlib.core.errors import DataError, some, warn
-from irtlib.core.parallel import in_threads, slices
+from irtlib.core.parallel import in_threads, map_parts, slices
 from irtlib.core.responses import Responses
 
 BLOCK_CELLS = 2**17  # students x states in a block: few enough to stay in the processor's cache
@@ -90,22 +90,21 @@ class Answers:
         self.per_item = (np.ones(shape[0]) @ matrix).reshape(self.n_scores, -1)
         # Records of like length go together, so that short ones can skip most of a fine grid.
         band = np.log2(np.maximum(self.per_student, 16)).astype(int) // 2
-        self.blocks = []
+        groups = []
         for value in np.unique(band):
             members = np.flatnonzero(band == value)
             # Each block passes over a whole table, so it should hold more answers than that.
             least = int(16 * self.n_items / max(self.per_student[members].mean(), 1))
-            for rows in slices(0, len(members), max(size, least)):
-                # Stored by column, a block reads a large table in order instead of at random.
-                self.blocks.append(Block(members[rows], matrix[members[rows]].tocsc()))
-                self.blocks[-1].matrix.sum_duplicates()
+            groups += [members[rows] for rows in slices(0, len(members), max(size, least))]
+        # Stored by column, a block reads a large table in order instead of at random.
+        self.blocks = [*map_parts(lambda rows: Block(rows, matrix[rows].tocsc()), groups)]
 
     def longest(self, weights: np.ndarray) -> np.ndarray:
         """For each block, the largest sum of `weights` over the items that a student answered."""
         if self.complete:
             return np.full(len(self.blocks), weights.sum())
         any_score = np.tile(weights.astype(np.float32), self.n_scores)
-        return np.array([(block.matrix @ any_score).max() for block in self.blocks])
+        return np.array([*map_parts(lambda block: (block.matrix @ any_score).max(), self.blocks)])
 
     def fold(self, table: np.ndarray) -> np.ndarray:
         """Arrange a table so that its rows meet the columns of a block's matrix."""

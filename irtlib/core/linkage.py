@@ -23,10 +23,11 @@ def linked_sets(
     of_question = np.arange(size, dtype=np.int32)
     if anchored is not None:
         of_question[anchored] = anchored.argmax()
-    # Twenty ties for each question nearly always link them all, and else leave few to look at.
-    for step in len(responses) // (20 * size + 1) + 1, 1:
-        left = of_question.take(hub.take(responses.student[::step]))
-        right = of_question.take(responses.question[::step])
+    # A dozen ties for each question mostly link them all, and else leave few others to look at.
+    sample = np.random.default_rng(0).integers(len(responses), size=min(len(responses), 12 * size))
+    for rows in sample, slice(None):
+        left = of_question[hub][responses.student[rows]]
+        right = of_question[responses.question[rows]]
         new = left != right
         ties = sparse.coo_array((new[new], (left[new], right[new])), (size, size))
         of_question = connected_components(ties, directed=False)[1][of_question]

@@ -20,7 +20,8 @@ from irtlib.em.newton import Improved, newton_step
 from irtlib.em.parameters import Parameters
 from irtlib.populations.priors import Priors
 
-SHORT_RECORD = 1000  # answers. The log-likelihood of more is too large for seven digits to do.
+# Single precision pays only on a large log, and a long record's log-likelihood needs more digits.
+LARGE_LOG, LONG_RECORD = 200_000, 1000  # answers
 
 
 @dataclass
@@ -38,8 +39,8 @@ class AbilityProblem:
         self, x: np.ndarray, note: Callable | None = None, quick: bool = False
     ) -> loop.Expected:
         """A `quick` one takes half the time, but is too coarse to tell whether a step rose."""
-        table = self.log_table(x)
-        if quick and self.answers.per_student.max() <= SHORT_RECORD:
+        table, lengths = self.log_table(x), self.answers.per_student
+        if quick and lengths.sum() >= LARGE_LOG and lengths.max() < LONG_RECORD:
             table = table.astype(np.float32)
         elif not (note or self.priors) and ByteStep.suits(self.answers, len(self.nodes)):
             return self._byte_step(table, Normal().log_weights(self.nodes))
@@ -145,7 +146,8 @@ class AbilityProblem:
         rows, link = parameters.unpack(x)
 
         def step(j: slice) -> Improved:
-            return newton_step(parameters, rows[j], counts[:, j], nodes, self.prior, np.r_[j])
+            which = np.arange(j.start, j.stop)
+            return newton_step(parameters, rows[j], counts[:, j], nodes, self.prior, which)
 
         found = Improved(*np.concatenate(list(map_parts(step, self.item_blocks())), axis=1))
         better = parameters.pack(found.rows, link)

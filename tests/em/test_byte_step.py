@@ -26,3 +26,8 @@ def test_it_leaves_alone_long_tests_and_missing_answers():
     assert not ByteStep.suits(Answers(irtlib.read_responses(marks)), 7)
     marks[0, 0] = np.nan
     assert not ByteStep.suits(Answers(irtlib.read_responses(marks[:, :8])), 7)
+
+
+def test_it_leaves_alone_points():
+    marks = irtlib.read_responses(np.random.default_rng(0).integers(2, size=(1500, 8)))
+    assert not ByteStep.suits(Answers(marks, n_scores=3), 7)

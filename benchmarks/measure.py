@@ -59,17 +59,22 @@ def _peak_kb(process):
     return sum(map(int, re.findall(r"VmHWM:\s+(\d+)", status)))
 
 
-def _time(process, cap, repeat_for):
+def repeated(first, run_once, repeat_for, slow):
+    """The runs that count, each a list that begins with its seconds."""
+    runs = [first] if first[0] >= slow else []
+    while len(runs) < 15 and first[0] < slow and sum(run[0] for run in runs) < repeat_for:
+        runs.append(run_once())
+    return runs
+
+
+def _time(process, cap, repeat_for, slow):
     _reply(process, LOADING)
     try:
-        runs = [_run_once(process, cap)]
+        first = _run_once(process, cap)
     except TimeoutError:
         return {"seconds": cap, "capped": True}
-    peak_kb = max(_peak_kb(process), runs[0][2])
-    if runs[0][0] < SLOW:
-        runs = []
-        while len(runs) < 15 and sum(run[0] for run in runs) < repeat_for:
-            runs.append(_run_once(process, cap))
+    peak_kb = max(_peak_kb(process), first[2])
+    runs = repeated(first, lambda: _run_once(process, cap), repeat_for, slow)
     process.stdin.close()
     if process.wait(LOADING):
         raise ChildProcessError
@@ -77,7 +82,7 @@ def _time(process, cap, repeat_for):
     return {"seconds": seconds, "cpu": cpu, "runs": len(runs), "megabytes": peak_kb * 1024 / 1e6}
 
 
-def measure(command, folder, cap, repeat_for=2):
+def measure(command, folder, cap, repeat_for=2, slow=SLOW):
     """Median seconds and peak memory. A driver that fails is recorded and stops nothing."""
     log, pipe = folder / "driver.log", subprocess.PIPE
     how = {"bufsize": 0, "cwd": HERE.parent, "process_group": 0}
@@ -86,7 +91,7 @@ def measure(command, folder, cap, repeat_for=2):
         subprocess.Popen(command(folder), stdin=pipe, stdout=pipe, stderr=errors, **how) as process,
     ):
         try:
-            return _time(process, cap, repeat_for)
+            return _time(process, cap, repeat_for, slow)
         except (OSError, subprocess.TimeoutExpired):
             print(log.read_text()[-1500:], file=sys.stderr)
             return {"failed": True}

@@ -18,14 +18,9 @@ from scipy import optimize, sparse
 from scipy.special import expit
 
 import irtlib
+from benchmarks.data import read_cloze
 
 Log = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]  # train, test and item features
-
-
-def read_cloze(folder: Path) -> Log:
-    log = pd.read_csv(folder / "cloze.csv.gz").drop(columns="phase")
-    is_test = log["student_id"] % 5 == 0
-    return log[~is_test], log[is_test], pd.read_csv(folder / "cloze_items.csv")
 
 
 def read_three_line_files(folder: Path, name: str) -> Log:

@@ -2,18 +2,24 @@
 
 import argparse
 import re
+from contextlib import chdir
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+from timeit import timeit
 
-from benchmarks.measure import RESULTS, measure, python, record
+from benchmarks.drivers.calls import call
+from benchmarks.measure import RESULTS, measure, python, record, repeated
 
 SIZES = ("small", "large")
+REPEATS = {"repeat_for": 0.2, "slow": 1}  # seconds
 # drivers/calls.py makes the inputs that these name. "$" marks a command.
 CALLS = [
     "$ python -c 'import irtlib'",
     "$ irtlib --help",
     "read_responses('big.csv')",
     "read_responses(frame)",
+    "read_responses(marks_table, points=True), read_responses(classes, group='group')",
     "read_responses(letters, key=dict.fromkeys(letters, 'A'))",
     "log.to_frame(), exam.to_wide()",
     "datasets.load('timss11')",
@@ -27,14 +33,30 @@ CALLS = [
     "Rasch().fit(log)",
     "TwoPL().fit(log)",
     "ThreePL().fit(log)",
+    "Rasch().fit(marks)",
+    "TwoPL().fit(marks)",
+    "Graded().fit(marks)",
+    "TwoPL().fit(groups).groups",
+    "group_fit.plausible_values(5)",
+    "em.find_population(log)",
     "TwoPL().fit(exam, anchors=exam_fit.items[['a', 'b']][:5])",
     "DINA(q).fit(skill_exam), DINO(q).fit(skill_exam)",
     "GDINA(q).fit(skill_exam)",
     "BayesianTwoPL().fit(log)",
     "Factorization().fit(log)",
     "Hierarchical(app.item_features).fit(log)",
+    "Hierarchical(course.item_features, join='concatenate').fit(course.responses)",
+    "pyro_fit.to_pyro(log)",
+    "Dynamic(course.item_features).fit(course.responses)",
+    "dynamic_fit.predict_next(course.responses)",
+    "dynamic_fit.mastery(course.responses)",
+    "dynamic_fit.with_answers(parts[2])",
+    "dynamic_fit.path(course.responses, course.responses.student_ids[0])",
     "fit.predict(frame)",
     "pyro_fit.predict(frame)",
+    "fit.predict_next(log)",
+    "pyro_fit.predict_next(log)",
+    "fit.with_answers(log)",
     "fit.score(log)",
     "pyro_fit.score(log)",
     "exam_bank.score(exam, 'eap')",
@@ -42,15 +64,19 @@ CALLS = [
     "exam_bank.score(exam, 'ml')",
     "exam_bank.score(exam, 'wle')",
     "skill_bank.score(skill_exam)",
+    "marks_bank.score(marks)",
+    "vector_bank.score(vector_log)",
     "huge_bank.information(np.linspace(-4, 4, 81))",
     "fisher_information(p, 1, 0)",
     "entropy(np.c_[p, 1 - p]), kl_divergence(np.c_[p, 1 - p], [0.5, 0.5])",
     "fit.save('copy.irt')",
     "load('saved.irt')",
     "evaluate(fit, log)",
+    "evaluate(fit, log, sequential=True)",
     "metrics.summary(y, p)",
     "checks.item_statistics(log), checks.raw_scores(log), checks.alpha(exam)",
     "checks.distractors(choices)",
+    "checks.dif(group_fit, groups), checks.reliability(group_fit.students)",
     "checks.item_fit(fit.bank, log), checks.observed_curves(fit.bank, log)",
     "checks.local_dependence(exam_fit.bank, exam)",
     "checks.dimensionality(exam_fit.bank, exam)",
@@ -58,7 +84,10 @@ CALLS = [
     "plot.item_curves(fit.bank, log).savefig('a.png'), plot.information(fit.bank).savefig('b.png')",
     "plot.calibration(y, {'fit': p}).savefig('a.png'), plot.learning_curve(curve).savefig('b.png')",
     "plot.adaptive_study(study).savefig('a.png')",
+    "plot.student_path(student_path).savefig('a.png')",
     "explore.item_curve().to_html()",
+    "explore.em_bound([2, 3, 7, 8], 10, (0.3, 0.8)).to_html()",
+    "explore.kl_and_fisher(1, 0).to_html()",
     "explore.adaptive_test(huge_bank, design.replace(max_items=8)).to_html()",
     "explore.adaptive_diagnosis(skill_bank, cat.Design('entropy', max_items=8)).to_html()",
     "experiment.training_curve(BayesianTwoPL(), parts[0], parts[2])",
@@ -66,6 +95,9 @@ CALLS = [
     "experiment.answers_seen_curve(part_fit, parts[0], parts[2])",
     "experiment.practice_curve(fit, experiment.with_opportunity(log))",
     "cat.simulate(pool, design, theta).steps",
+    "cat.simulate(marks_bank, design, theta).steps",
+    "cat.simulate(vector_bank, design, vectors).steps",
+    "cat.simulate(stems, cat.Design(enemies='stem', pilot=[*'XYZ'], pilot_count=2), theta).steps",
     "cat.replay(exam_bank, design, exam).examinees",
     "cat.compare(pool, designs, few)",
     "cat.sympson_hetter(pool, design, few, ceiling=0.3)",
@@ -73,11 +105,22 @@ CALLS = [
     "session.next_item(), session.answer(rng.random() < 0.6)",
     "cat.Session.from_json(session.to_json(), huge_bank)",
     "$ irtlib fit log.csv --model 2pl --out fitted",
+    "$ irtlib fit marks.csv --points --model graded --out graded",
+    "$ irtlib fit classes.csv --group group --model 2pl --out grouped",
+    "$ irtlib fit course.csv --model dynamic --out dynamic",
     "$ irtlib predict saved.irt log.csv --out predictions.csv",
     "$ irtlib score saved.irt log.csv --out scores.csv",
     "$ irtlib experiment course.csv --out experiment",
     "$ irtlib cat bank.csv --out study",
 ]
+
+
+def time_small(text, folder):
+    """In this process, since starting another would take far longer than the call."""
+    with chdir(folder):
+        run, _ = call(text, large=False)
+        runs = repeated([timeit(run, number=1)], lambda: [timeit(run, number=1)], **REPEATS)
+    return {"seconds": median(seconds for (seconds,) in runs), "runs": len(runs)}
 
 
 def main():
@@ -90,8 +133,11 @@ def main():
     for size in [arguments.size] if arguments.size else SIZES:
         with TemporaryDirectory() as folder:
             for text in filter(re.compile(arguments.pattern).search, CALLS):
-                command = python("calls", "call", text=text, large=size == "large")
-                row = measure(command, Path(folder), arguments.cap, repeat_for=0.2)
+                if size == "small":
+                    row = time_small(text, folder)
+                else:
+                    command = python("calls", "call", text=text, large=True)
+                    row = measure(command, Path(folder), arguments.cap, **REPEATS)
                 record(arguments.results, size, text, row)
 
 

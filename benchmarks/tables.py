@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import jobs, survey
 from benchmarks.measure import HERE, RESULTS, read_results
 
-PEER_NAMES = "mirt|catsim|py-irt|torch-measure|r-base|r-mirt|r-tam|r-cdm"
+PEER_NAMES = "mirt|catsim|py-irt|pyBKT|torch-measure|r-base|r-mirt|r-tam|r-cdm"
 
 
 def figure(x):
@@ -52,7 +52,7 @@ def summary(results):
     for key, job in jobs.JOBS.items():
         peers = {name: row for name, row in rows_of(results, key).items() if "seconds" in row}
         ours = peers.pop("irtlib", {})
-        if not (job.speedup and "error" in ours and peers):
+        if not (job.has_peers and "error" in ours and peers):
             continue
         name = min(peers, key=lambda name: peers[name]["seconds"] * job.scale.get(name, 1))
         peer, scale = peers[name], job.scale.get(name, 1)
@@ -64,8 +64,8 @@ def summary(results):
             duration(ours),
             f"{duration(peer, scale)}{'†' * (scale > 1)} ({name})",
             f"{'over ' * ('capped' in peer)}{figure(ratio)}×",
-            f"{job.speedup}×",
-            verdict(ratio >= job.speedup),
+            f"{job.speedup}×" if job.speedup else "none",
+            verdict(ratio >= job.speedup) if job.speedup else "",
             against(ours, [row for row in peers.values() if "error" in row]),
         )
 
@@ -73,7 +73,7 @@ def summary(results):
 def peers(results):
     yield "Job", "Package", "Time", "Peak memory", "Accuracy"
     for key, job in jobs.JOBS.items():
-        for i, (name, row) in enumerate(rows_of(results, key).items() if job.speedup else ()):
+        for i, (name, row) in enumerate(rows_of(results, key).items() if job.has_peers else ()):
             scale = job.scale.get(name, 1)
             time = duration(row, scale) + "†" * (scale > 1)
             yield "" if i else job.title, name, time, memory(row), row.get("accuracy", "")
@@ -93,15 +93,14 @@ def rules(results):
 def scale(results):
     yield "Job", "Time", "Against a tenth the size", "Peak memory", "Target", "Accuracy"
     for key in (key for key in jobs.JOBS if key.startswith(("log-", "study-"))):
-        smaller, most = jobs.GROWTH.get(key, (None, None))
+        smaller, most, megabytes = jobs.GROWTH.get(key, (None, None, None))
         for name, row in rows_of(results, key).items():
             base, growth, target = results.get(smaller, {}).get(name, {}), "", ""
             if "error" in row and "error" in base:
                 ratio = row["seconds"] / base["seconds"]
                 growth = f"{figure(ratio)}×"
-                if most:
-                    met = ratio <= most and row["megabytes"] <= jobs.MEMORY_MB
-                    target = f"{most}×, {jobs.MEMORY_MB:,} MB: {verdict(met)}"
+                met = ratio <= most and row["megabytes"] <= megabytes
+                target = f"{most}×, {megabytes:,} MB: {verdict(met)}"
             title = jobs.JOBS[key].title + name.removeprefix("irtlib").replace(" ", ", ")
             yield title, duration(row), growth, memory(row), target, row.get("accuracy", "")
 

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -44,6 +45,18 @@ INPUTS = {
     "session": "cat.Session(huge_bank, design.replace(max_items=50), seed=0)",
     "designs": "{name: cat.Design(name) for name in ('fisher', 'kl', 'random')}",
     "study": "cat.compare(pool, designs, few)",
+    "marks_bank": "ItemBank(data.points_items(rng, size(20, 60)).rename_axis('question_id'))",
+    "marks": "datasets.simulate_responses(marks_bank, theta)",
+    "marks_table": "marks.to_wide()",
+    "classes": "exam.to_wide().assign(group=np.where(rng.normal(theta) > 0, *'AB'))",
+    "groups": "read_responses(classes, group='group')",
+    "group_fit": "TwoPL().fit(groups)",
+    "dynamic_fit": "Dynamic(course.item_features).fit(course.responses)",
+    "student_path": "dynamic_fit.path(course.responses, course.responses.student_ids[0])",
+    "vector_bank": "MultidimensionalBank(data.loadings(rng, len(pool)).rename_axis('question_id'))",
+    "vectors": "rng.normal(size=(len(theta), 4))",
+    "vector_log": "datasets.simulate_responses(vector_bank, vectors, answers_per_student=20)",
+    "stems": "ItemBank(pool.to_frame().assign(stem=np.arange(len(pool)) // 3))",
     "curve": "experiment.answers_seen_curve(part_fit, parts[0], parts[2])",
 }
 # A file's name, and the expression that writes it to `path`.
@@ -51,10 +64,13 @@ FILES = {
     "big.csv": "data.text_log(path, size(250, 500_000), size(100, 50_000))",
     "log.csv": "frame.to_csv(path, index=False)",
     "course.csv": "course.responses.to_frame().to_csv(path, index=False)",
+    "marks.csv": "marks_table.to_csv(path)",
+    "classes.csv": "classes.to_csv(path)",
     "bank.csv": "pool.to_frame().to_csv(path)",
     "saved.irt": "fit.save(path)",
 }
-SLOW_TO_MAKE = {"app", "fit", "pyro_fit", "exam_fit", "choices", "p"}  # so kept between processes
+# These are kept between processes.
+SLOW_TO_MAKE = {"app", "fit", "pyro_fit", "dynamic_fit", "exam_fit", "group_fit", "choices", "p"}
 
 
 class Names(dict):
@@ -89,6 +105,6 @@ def call(text, large):
     for name in ast.walk(ast.parse(text)):
         if isinstance(name, ast.Name) and not hasattr(builtins, name.id):
             names[name.id]
-    if any(model in text for model in ("Bayesian", "Factorization", "Hierarchical")):
+    if re.search("Bayesian|Factorization|Hierarchical|Dynamic|dynamic_fit|to_pyro", text):
         import_torch()
     return lambda: eval(code, names), None

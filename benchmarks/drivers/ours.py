@@ -5,6 +5,7 @@ from importlib import import_module
 import pandas as pd
 
 import irtlib
+from benchmarks.next_answers import METHODS
 
 
 def import_torch():
@@ -13,9 +14,9 @@ def import_torch():
     import_module("torch._dynamo")
 
 
-def _fitting(model, responses):
+def _fitting(model, table, **reading):
     def run():
-        fit = model.fit(responses, seed=0)
+        fit = model.fit(irtlib.read_responses(table, **reading) if reading else table, seed=0)
         return fit, fit.items, fit.students
 
     return run, lambda result: result[1].sort_index(key=lambda ids: ids.astype(int))
@@ -31,6 +32,21 @@ def sparse(model="TwoPL"):
     return _fitting(getattr(irtlib, model)(), pd.read_parquet("long.parquet"))
 
 
+def points(model):
+    wide = pd.read_csv("wide.csv")
+    return _fitting(getattr(irtlib, model)(), wide, points=True)
+
+
+def dif():
+    wide = pd.read_csv("wide.csv").join(pd.read_csv("groups.csv"))
+
+    def run():
+        responses = irtlib.read_responses(wide, group="group")
+        return irtlib.checks.dif(irtlib.TwoPL().fit(responses), responses)
+
+    return run, lambda table: table
+
+
 def dina():
     q = pd.read_csv("q.csv").rename_axis("question_id")
     return _fitting(irtlib.DINA(q), pd.read_csv("wide.csv"))
@@ -40,6 +56,13 @@ def held_out():
     run, _ = sparse("BayesianTwoPL")
     test = pd.read_parquet("test.parquet")
     return run, lambda result: pd.DataFrame({"p": result[0].predict(test)})
+
+
+def next_answers(method):
+    import_torch()
+    log = pd.read_parquet("long.parquet"), pd.read_parquet("test.parquet")
+    topics = pd.read_csv("topics.csv")
+    return lambda: METHODS[method](*log, topics), lambda p: pd.DataFrame({"p": p})
 
 
 def _testing(bank, design, truth):
@@ -58,6 +81,12 @@ def adaptive(ceiling=None, **settings):
     if ceiling:  # its calibration is a separate call, which the survey times
         design = irtlib.cat.sympson_hetter(irtlib.ItemBank(items), design, truth[:2000], ceiling)
     return _testing(lambda: irtlib.ItemBank(items), design, truth)
+
+
+def several_abilities():
+    items = pd.read_csv("items.csv").rename_axis("question_id")
+    design, truth = irtlib.cat.Design(max_items=30), pd.read_csv("theta.csv").to_numpy()
+    return _testing(lambda: irtlib.MultidimensionalBank(items), design, truth)
 
 
 def diagnosis(select):

@@ -104,7 +104,8 @@ class Answers:
         if self.complete:
             return np.full(len(self.blocks), weights.sum())
         any_score = np.tile(weights.astype(np.float32), self.n_scores)
-        return np.array([*map_parts(lambda block: (block.matrix @ any_score).max(), self.blocks)])
+        sums = map_parts(lambda block: (block.matrix @ any_score).max(), self.blocks)
+        return np.fromiter(sums, float)
 
     def fold(self, table: np.ndarray) -> np.ndarray:
         """Arrange a table so that its rows meet the columns of a block's matrix."""

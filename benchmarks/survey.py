@@ -50,7 +50,7 @@ CALLS = [
     "Dynamic(course.item_features).fit(course.responses)",
     "dynamic_fit.predict_next(course.responses)",
     "dynamic_fit.mastery(course.responses)",
-    "dynamic_fit.with_answers(parts[2])",
+    "dynamic_fit.with_students(course.responses)",
     "dynamic_fit.path(course.responses, course.responses.student_ids[0])",
     "fit.predict(frame)",
     "pyro_fit.predict(frame)",

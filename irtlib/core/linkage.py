@@ -20,7 +20,7 @@ def linked_sets(
     hub = np.full(len(responses.student_ids), -1, np.int32)
     hub[responses.student] = responses.question
     size = len(responses.question_ids)
-    of_question = np.arange(size, dtype=np.int32)
+    of_question: np.ndarray = np.arange(size, dtype=np.int32)
     if anchored is not None:
         of_question[anchored] = anchored.argmax()
     # A dozen ties for each question mostly link them all, and else leave few others to look at.

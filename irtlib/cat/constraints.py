@@ -14,8 +14,8 @@ from irtlib.cat import draws
 from irtlib.cat.design import Design
 from irtlib.cat.state import State
 from irtlib.core.errors import DataError, some
+from irtlib.reading.cells import as_codes
 from irtlib.reading.item_table import heading
-from irtlib.reading.tables import as_codes
 
 NO_ITEM = -1
 

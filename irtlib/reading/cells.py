@@ -69,6 +69,8 @@ def as_ids(values: Any, name: str) -> pd.Index:
     return pd.Index(values, TEXT, copy=False, name=name)
 
 
-def without_typography(ids: pd.Index) -> pd.Index:
-    """Ids without the differences that typing and pasting add, and that no reader can see."""
-    return ids.str.normalize("NFC").str.translate(str.maketrans("\xa0’", " '"))
+def as_codes(column: pd.Series) -> pd.Series:
+    """A column as text, with "" for a gap. A gap makes pandas hold the code 1 as 1.0."""
+    if column.dtype != TEXT:
+        column = column.astype(object).map(as_text, na_action="ignore").astype(TEXT)
+    return column.fillna("")

@@ -50,8 +50,8 @@ def read_file(
         if re.match(rb"<stata_dta>|[n-s][\x01\x02]\x01", data):
             return pd.read_stata(io.BytesIO(data), convert_categoricals=False)
         data = _as_utf8(data, encoding)
-        if re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"', data):
-            return _read_json_lines(data)
+        if re.match(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"', data):
+            return _read_json(data.decode("utf-8-sig").strip())
         return read_separated(data, wanted)
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
@@ -83,15 +83,14 @@ def _read_columnar(data: bytes) -> pd.DataFrame:
     return kind.make_fragment(pa.py_buffer(data)).to_table().to_pandas()
 
 
-def _read_json_lines(data: bytes) -> pd.DataFrame:
-    """A row on each line. In py-irt's layout, a student's answers are nested under responses."""
-    frame = pd.read_json(io.StringIO(data.decode("utf-8-sig")), lines=True, dtype=False)
+def _read_json(text: str) -> pd.DataFrame:
+    """A list of rows, or a row on each line. py-irt nests a student's answers under responses."""
+    frame = pd.read_json(io.StringIO(text), lines=text.startswith("{"), dtype=False)
     if "responses" not in frame or {*map(type, frame["responses"])} != {dict}:
         return frame
     answers = frame.pop("responses").tolist()
-    limits.check(
-        "students x questions", len(answers) * len(set().union(*answers)), limits.TABLE_CELLS
-    )
+    questions = set().union(*answers)
+    limits.check("students x questions", len(answers) * len(questions), limits.TABLE_CELLS)
     return pd.concat([frame, pd.DataFrame(answers)], axis=1)
 
 

@@ -21,6 +21,7 @@ from irtlib.core import limits
 from irtlib.core.errors import DataError
 from irtlib.reading.cells import FORMULA, as_number, plain
 
+SEPARATORS = {",": 1, ";": 1, "\t": 1, "|": 1, " ": 0.5}  # names and titles hold spaces too
 TOP_ROWS = 60  # the header is sought among these
 BLOCK_CELLS = 2**20  # parsed at a time
 MANY_COLUMNS = 2000  # Arrow spends as long on each column as Python does on 200 cells
@@ -33,37 +34,31 @@ class Grid(NamedTuple):
     codes: pd.DataFrame
     texts: pa.Array
 
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> "Grid":
+        codes, texts = _encode([(pa.array(frame.to_numpy().ravel("F"), pa.string()), len(frame))])
+        return cls(pd.DataFrame(codes, frame.index, frame.columns), texts)
+
 
 def read_rows(rows: list[list[str]], wanted: Collection[str]) -> Grid:
     """The table in a sheet's rows. One that holds a `wanted` column name is the header."""
     skip, header = _find_header(rows[:TOP_ROWS], wanted)
-    codes, texts = encode(_blocks(rows[skip:], len(header)))
+    codes, texts = _encode(_blocks(rows[skip:], len(header)))
     return _tidy(codes, texts, pd.RangeIndex(skip + 1, len(rows) + 1), header)
 
 
 def read_separated(data: bytes, wanted: Collection[str]) -> Grid:
     """The table in UTF-8 text, under whichever separator divides its first rows most evenly."""
     lines = list(islice(_lines(data), TOP_ROWS))
-    splits = {mark: _split(lines, mark) for mark in ",;\t| "}
-    # Names and titles hold spaces too, so those count for half.
-    separator = max(splits, key=lambda mark: _regularity(splits[mark], 0.5 if mark == " " else 1))
-    skip, header = _find_header(splits[separator], wanted)
-    width = max(len(header), _regularity(splits[separator])[1])
+    separator = max(SEPARATORS, key=lambda one: _regularity(lines, one))
+    skip, header = _find_header(_split(lines, separator), wanted)
+    width = max(len(header), _regularity(lines, separator)[1])
     limits.check_unpacked(8 * width * data.count(b"\n"), len(data))
-
-    uneven: dict[int, list[str]] = {}
-    if width > MANY_COLUMNS or separator == " " or f'{separator} "'.encode() in data:
-        rows = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True)
-        codes, texts = encode(_blocks(rows, width))
-    else:
-        codes, texts = encode(_arrow_blocks(data, separator, width, uneven))
-    numbers = pd.RangeIndex(1, len(codes) + 1)
-    if uneven:
-        codes = codes[numbers.difference(list(uneven)).append(pd.Index(list(uneven))).argsort()]
+    codes, texts = _parse(data, separator, width)
     if "\n" in "".join(texts.take(codes[-1]).to_pylist()) and data.count(b'"') % 2:
-        raise DataError(f"A quote in row {numbers[-1]} is never closed.")
+        raise DataError(f"A quote in row {len(codes)} is never closed.")
 
-    codes, numbers = codes[skip:], numbers[skip:]
+    codes, numbers = codes[skip:], pd.RangeIndex(skip + 1, len(codes) + 1)
     spilled = _filled(texts)[codes[:, len(header) :]]
     if spilled.shape[1] == 2 and spilled[:, 0].any() and ", " not in lines[skip]:
         header, spilled = ["", *header], spilled[:, 1:]  # R gives its row names no heading
@@ -75,7 +70,20 @@ def read_separated(data: bytes, wanted: Collection[str]) -> Grid:
     return _tidy(codes, texts, numbers, header)
 
 
-def encode(blocks: Iterable[Block]) -> tuple[np.ndarray, pa.Array]:
+def _parse(data: bytes, separator: str, width: int) -> tuple[np.ndarray, pa.Array]:
+    """Arrow is many times quicker than the csv module, but cannot skip spaces before a cell."""
+    if width > MANY_COLUMNS or separator == " " or f'{separator} "'.encode() in data:
+        rows = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True)
+        return _encode(_blocks(rows, width))
+    uneven: dict[int, list[str]] = {}
+    codes, texts = _encode(_arrow_blocks(data, separator, width, uneven))
+    if uneven:  # put those rows back in their places
+        even = np.setdiff1d(np.arange(1, len(codes) + 1), list(uneven), assume_unique=True)
+        codes = codes[np.append(even, list(uneven)).argsort(kind="stable")]
+    return codes, texts
+
+
+def _encode(blocks: Iterable[Block]) -> tuple[np.ndarray, pa.Array]:
     """Each cell's position among the texts, which lose stray spaces and formula guards."""
     codes, texts, start = [], [], 0
     for cells, height in blocks:
@@ -136,15 +144,22 @@ def _find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, l
     full = (i for i, count in enumerate(filled) if count >= min(most - 1, 0.7 * most))
     at = next(i for i in chain(named, full) if filled[i] >= min(2, most))
     first, *rest = rows[at]
-    if _are_scores(rest) and len(set(rows[at])) < len(rest) + _are_scores([first]):
-        # No header, only answers: the questions are numbered, like an array's columns.
-        numbers = [str(number) for number in range(len(rest) + 1)]
-        at = next(i for i, row in enumerate(rows) if len(row) > 1 and _are_scores(row[1:]))
-        if not any(row[-1].strip() for row in rows[at:] if row):  # a separator ends each line
-            numbers.pop()
-        has_ids = not _are_scores(row[0] for row in rows[at:] if row) or _counts(rows[at:])
-        return at, ["", *numbers[:-1]] if has_ids else numbers
+    scores = rows[at] if _are_scores([first]) else rest
+    if _are_scores(rest) and len(set(rows[at])) < len(scores):  # headings such as 1, 2 would differ
+        return _number_the_columns(rows, len(rows[at]))
     return at + 1, rows[at]
+
+
+def _number_the_columns(rows: list[list[str]], width: int) -> tuple[int, list[str]]:
+    """The same for a table with no header, whose questions are numbered as an array's are."""
+    skip = next(i for i, row in enumerate(rows) if len(row) > 1 and _are_scores(row[1:]))
+    rows = [row for row in rows[skip:] if any(row)]
+    if not any(row[-1].strip() for row in rows):  # a separator ends each line
+        width -= 1
+    first = [row[0] for row in rows]
+    has_ids = not _are_scores(first) or len(set(first)) == len(first) > 3
+    numbers = [str(number) for number in range(width)]
+    return skip, ["", *numbers[:-1]] if has_ids else numbers
 
 
 def _are_scores(cells: Iterable[str]) -> bool:
@@ -152,21 +167,14 @@ def _are_scores(cells: Iterable[str]) -> bool:
     return all(number is not None and not number > 99 for number in numbers)
 
 
-def _counts(rows: list[list[str]]) -> bool:
-    """Whether the first cells all differ, in more rows than right and wrong could."""
-    first = [row[0] for row in rows if any(row)]
-    return len(set(first)) == len(first) > 3
-
-
 def _tidy(codes: np.ndarray, texts: pa.Array, numbers: pd.Index, header: list[str]) -> Grid:
     """Name the columns, and drop empty rows and empty unnamed columns."""
     names = np.array(_clean(pa.array(header)).to_pylist(), object)
     codes = codes[:, : len(names)]
     filled = _filled(texts)[codes]
-    if not (columns := filled.any(0) | (names != "")).all():
-        codes, names = codes[:, columns], names[columns]
-    if not (rows := filled.any(1)).all():
-        codes, numbers = codes[rows], numbers[rows]
+    rows, columns = filled.any(1), filled.any(0) | (names != "")
+    if not (rows.all() and columns.all()):
+        codes, numbers, names = codes[rows][:, columns], numbers[rows], names[columns]
     return Grid(pd.DataFrame(codes, numbers, names, copy=False), texts)
 
 
@@ -191,7 +199,8 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
     return []
 
 
-def _regularity(rows: list[list[str]], weight: float = 1) -> tuple[float, int]:
+def _regularity(lines: list[str], separator: str) -> tuple[float, int]:
     """How many rows share the usual width, and that width. The true separator scores highest."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((weight * count, width) for width, count in widths.items()), default=(0, 1))
+    widths = Counter(len(row) for row in _split(lines, separator) if len(row) > 1)
+    scores = [(SEPARATORS[separator] * count, width) for width, count in widths.items()]
+    return max(scores, default=(0, 1))

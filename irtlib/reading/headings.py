@@ -24,7 +24,7 @@ LONG = {
 }
 ROLES = {
     "item": f"{ITEM}({NUMBER}|name)?|qid|iscorrect",
-    "id": f"(sis|anon)?({PERSON}|login|roll){NUMBER}|[spu]?id(number)?",
+    "id": f"(sis|anon)?({PERSON}|login|roll|zipgrade){NUMBER}|[spu]?id(number)?",
     "account": ".{0,8}email(add?resse?)?|login|username|sisid",
     "name": f"{PERSON}|({PERSON}|your)?(full)?name",
     "first name": "(first|given|fore)name|vorname|prénom|nombre|nome|voornaam|imię",
@@ -35,6 +35,7 @@ ROLES = {
     "detail": (
         "form|booklet|(key)?version|sitting|country|gender|sex|female|male|timestamp|timetaken"
         "|startedon|completed|attempt(no|number)?|submitted|status|comments?|notes?|pass(ed)?"
+        "|(school|class|section|teacher|external)(sis)?id|quizname|numquestions|percentcorrect"
         "|total((out)?of)?\\d*|.*(current|final)(score|points|grade)"
         "|(total|raw|sum|final|overall|test|exam|number|num|n)?(score|points|marks?|grade|correct)"
     ),
@@ -44,14 +45,16 @@ ROW_KINDS = {
     "key": "(answer)?key|(correct|right)?answers?|solutions?",
     "points": (
         "outof|max(imum)?|possible|weights?|worth"
-        "|(max(imum)?|possible|full)?(points|pts|marks|score)(possible|available)?"
+        "|(max(imum)?|possible|full)?(points|pts|marks|score|punkte|puntos)(possible|available)?"
     ),
     "summary": (
         "(grand|overall|class|group|item|question)?(totals?|sum|mean|average|avg|median)"
         "(points|marks|score)?|(percent|proportion|number)correct|pvalue|difficulty|min(imum)?"
-        "|sd|std?dev|standarddeviation"
+        "|sd|std?dev|standarddeviation|(highest|lowest)(score)?"
     ),
 }
+NOTE = re.compile(r"(?i)\W*((exported|generated|printed|end of) |(notes?|source):|\d+ rows)")
+ANONYMOUS = {"anonymous", "anonym", "anonyme", "anónimo"}  # a form's address for everyone
 ALSO_NAMES = ("key", "max", "marks", "min", "sum", "mean", "worth")  # or a person's
 SYMBOLS = {"": "unnamed", "#": "no", "%": "percent"}
 UNITS = re.compile(r"\s*[(\[/].*")  # as in "Score (%)" and "Grade/10.00"
@@ -67,7 +70,7 @@ def role(heading: str) -> str | None:
 @lru_cache(4096)
 def row_kind(label: str) -> str | None:
     """What a row with this label holds, if not a student's answers."""
-    return _first(ROW_KINDS, plain(label.replace("%", "percent")))
+    return "note" if NOTE.match(label) else _first(ROW_KINDS, plain(label.replace("%", "percent")))
 
 
 def _first(patterns: dict[str, str], name: str) -> str | None:

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import expit
 
 from irtlib.core.errors import DataError, some
-from irtlib.reading.cells import as_number, plain
-from irtlib.reading.tables import as_codes, read_cells
+from irtlib.reading.cells import as_codes, as_number, plain
+from irtlib.reading.tables import read_cells
 
 # What catR, mirt, ltm, py-irt and people call each parameter, without case or punctuation.
 NAMES = {

@@ -1,8 +1,6 @@
 """A table with one row for each answer."""
 
 import re
-from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,8 +10,12 @@ from irtlib.core.responses import Responses
 from irtlib.reading import attempts, marking, roster
 from irtlib.reading.cells import as_number
 from irtlib.reading.headings import LONG, role
+from irtlib.reading.ids import read_ids
 from irtlib.reading.options import Options
+from irtlib.reading.rows import drop_summaries
 from irtlib.reading.source import MissingColumn, Source
+
+RESERVED = ("", "student_id", "question_id", "correct")  # no further column may have these names
 
 
 def is_long(table: Source, options: Options) -> bool:
@@ -32,8 +34,8 @@ def read_long(table: Source, options: Options) -> Responses:
     if len({*students, questions, answers}) < len(students) + 2:
         raise DataError("student=, question= and correct= must name three different columns.")
     _drop_other_rows(table, students[0], questions)
-    student, student_ids = table.ids(roster.joined(table, students), "student_id")
-    question, question_ids = table.ids(questions, "question_id")
+    student, student_ids = read_ids(table, students, "student_id")
+    question, question_ids = read_ids(table, [questions], "question_id")
     is_vague = table.plain_names[students[0]] in ("id", "name") and not options.student
     is_vague |= not (options.question or table.plain_names[questions].endswith("id"))
     if is_vague and len(student_ids) == len(student):
@@ -47,30 +49,28 @@ def read_long(table: Source, options: Options) -> Responses:
     used |= {table.require(options.group)} if options.group else set()
     out_of = _maxima(table, options, used, question, question_ids)
     free = [at for at in range(len(table.names)) if at not in used]
-    roles = defaultdict(list)
-    for at in free:
-        roles[role(table.names[at])].append(at)
-    people = roster.read(table, options, roles, students, student, student_ids)
+    people = roster.read(table, options, free, student, student_ids)
 
-    cells = table.block([answers])
-    marks = marking.mark(table, options, (cells[0].ravel(), cells[1]), question, question_ids)
-    marking.settle_empty_cells(table, options, marks, student)
-    rows: slice | np.ndarray = slice(None)
-    if np.count_nonzero(marks.state):
-        rows = np.flatnonzero(marks.state == marking.GIVEN)
+    codes, distinct = table.block([answers])
+    marks = marking.mark(table, options, (codes.ravel(), distinct), question, question_ids)
+    rows = marking.find_answers(table, options, marks, student)
+    if isinstance(rows, np.ndarray) and len(rows) < len(student):
         table.notes.append(f"Rows with no answer were dropped: {len(student) - len(rows):,}.")
     if options.repeats != "all" and _has_repeats(student[rows], question[rows]):
         pairs, rows = _pair_codes(student, question), np.arange(len(student))[rows]
-        roster.check_same_student(table, students, roles["class"] + roles["name"], pairs)
+        roster.check_same_student(table, students, free, pairs)
         rows = attempts.choose(table, options, free, rows, pairs, marks.values)
     extra = _extra(table, options, free, student)
-    kept = marking.other_columns(
-        {name: cells.array[rows] for name, cells in extra.items()}, marks, rows
+    return Responses(
+        student_ids,
+        question_ids,
+        student[rows],
+        question[rows],
+        marks.values[rows],
+        marking.other_columns(extra, marks, rows),
+        out_of=out_of,
+        roster=people,
     )
-    read = Responses(
-        student_ids, question_ids, student[rows], question[rows], marks.values[rows], kept
-    )
-    return replace(read, out_of=out_of, roster=people)
 
 
 def find(table: Source, given: str | None, what: str) -> int:
@@ -82,9 +82,7 @@ def find(table: Source, given: str | None, what: str) -> int:
     found = _usual(table, what)
     if len(found) > 1:
         names = some(table.names[at] for at in found)
-        raise DataError(
-            f"Any of {names} may be the column that is meant in {table.label}. {advice}"
-        )
+        raise DataError(f"Any of {names} may be the column meant in {table.label}. {advice}")
     if not found:
         usual = "correct" if option == "correct" else f"{option}_id"
         raise MissingColumn(f"No column is named {usual!r}. {table.listing()} {advice}")
@@ -100,10 +98,7 @@ def _usual(table: Source, what: str) -> list[int]:
 
 def _drop_other_rows(table: Source, students: int, questions: int) -> None:
     """Drop totals, which lack a student or a question, and a sheet's empty rows in a DataFrame."""
-    for row, at in table.summary_rows().items():
-        cells = table.row(table.rows.get_loc(row))
-        if not (cells[students] and cells[questions]):
-            table.drop_summary(row, at)
+    drop_summaries(table, lambda row: not (table.row(row)[students] and table.row(row)[questions]))
     if not table.is_text and table.coded(students)[0].min() < 0:
         table.keep_rows(table.frame.notna().any(axis=1).to_numpy())
 
@@ -128,7 +123,7 @@ def _maxima(
     if at is None or at in used or options.key is not None:
         return None
     used.add(at)
-    maxima, torn = roster.one_each(table, at, question, len(question_ids))
+    maxima, torn = roster.one_each(table, [at], question)
     if len(torn):
         raise DataError(
             f"The column {table.names[at]!r} gives {some(question_ids[torn])} several maxima. If "
@@ -146,15 +141,10 @@ def _extra(
     assignments = table.find("assignment_id") if named is None else table.require(named)
     extra = {} if assignments is None else {"assignment_id": table.column(assignments)}
     for at in free:
-        if at != assignments and table.names[at] not in (
-            "",
-            "student_id",
-            "question_id",
-            "correct",
-        ):
+        if at != assignments and table.names[at] not in RESERVED:
             extra.setdefault(table.names[at], table.typed_column(at))
-    at, times = attempts.time_column(table, options, free, student)
-    if "time" in extra and (times is None or table.names[at] != "time"):
+    times = attempts.read_times(table, options, free, student)
+    if "time" in extra and (times is None or times.name != "time"):
         extra["original_time"] = extra.pop("time")
     return extra if times is None else extra | {"time": times}
 

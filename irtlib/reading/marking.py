@@ -33,30 +33,16 @@ def mark(
 ) -> Marks:
     """Mark the cells. `question` holds positions in `question_ids`, and broadcasts against them."""
     codes, distinct = cells
-    if distinct is None and options.key is None and not (options.missing or options.wrong):
+    if distinct is None and (options.key is not None or options.missing or options.wrong):
+        flat, distinct = pd.factorize(codes.ravel())
+        codes = flat.reshape(codes.shape)
+    if distinct is None:
         marks = _mark_numbers(codes, options)
     else:
-        if distinct is None:
-            flat, distinct = pd.factorize(codes.ravel())
-            codes = flat.reshape(codes.shape)
         texts = [*map(_spell, distinct), "NA"]  # NaN has the code -1
-        declared = dict.fromkeys(
-            map(_spell, [*NOT_AVAILABLE, *ABSENT, *options.missing]), NOT_PRESENTED
-        )
-        declared |= {"": EMPTY} | dict.fromkeys(map(_spell, options.wrong), GIVEN)
-        if options.key is None:
-            numbers = [0 if text in declared else as_number(text) for text in texts]
-            values, state, _ = _mark_numbers(
-                np.array([np.inf if x is None else x for x in numbers], float), options
-            )
-            values = values[codes]
-        else:
-            values, state = _mark_choices(
-                options.key, codes, texts, question, question_ids, declared
-            )
-            table.notes.append("The answers were scored by the key.")
-        state = np.array([*map(declared.get, texts, state)], np.int8)[codes]
-        marks = Marks(values, state, None if options.key is None else (codes, texts))
+        marks = _mark_texts(codes, texts, options, question, question_ids)
+    if marks.choices:
+        table.notes.append("The answers were scored by the key.")
     if marks.state.max(initial=0) == UNKNOWN:
         shown = codes if distinct is None else np.append(np.asarray(distinct, object), "NA")[codes]
         raise _unknown_values(table, options, shown, marks, question, question_ids)
@@ -73,63 +59,85 @@ def _mark_numbers(numbers: np.ndarray, options: Options) -> Marks:
         known = values.view(bool) | (numbers == 0)
     if known.all():
         return Marks(values, np.zeros(numbers.shape, np.int8))
-    state = ~known * np.int8(UNKNOWN) - np.isnan(numbers) * np.int8(UNKNOWN - NOT_PRESENTED)
-    return Marks(np.nan_to_num(values, copy=False), state)
+    state = np.where(np.isnan(numbers), np.int8(NOT_PRESENTED), np.int8(UNKNOWN))
+    return Marks(np.nan_to_num(values, copy=False), state * ~known)  # GIVEN is 0
 
 
-def _mark_choices(
-    key: Any,
+def _mark_texts(
     codes: np.ndarray,
     texts: list[str],
+    options: Options,
     question: np.ndarray,
     question_ids: pd.Index,
-    declared: dict,
-) -> tuple[np.ndarray, Any]:
-    """Whether each cell is right, and the state of each text."""
-    key = for_each(key, question_ids, "key")
-    if lacking := [
-        name for name, one in zip(question_ids, key, strict=True) if pd.isna(one) or one == ""
-    ]:
+) -> Marks:
+    """Mark each distinct text once. What the user declared wins over what a text spells."""
+    accepted = [] if options.key is None else _accepted(options.key, question_ids)
+    key_options = set().union(*accepted)
+    absent = set(map(_spell, ABSENT)) - key_options
+    declared = {_spell(text): NOT_PRESENTED for text in (*NOT_AVAILABLE, *absent, *options.missing)}
+    declared |= {"": EMPTY} | {_spell(text): GIVEN for text in options.wrong}
+    if accepted:
+        values = _match_key(accepted, codes, texts, question)
+        states = np.where(_are_options(texts, key_options), GIVEN, UNKNOWN)
+    else:
+        numbers = [0 if text in declared else as_number(text) for text in texts]
+        spelled = np.array([np.inf if number is None else number for number in numbers], float)
+        values, states, _ = _mark_numbers(spelled, options)
+        values = values[codes]
+    states = np.array(list(map(declared.get, texts, states)), np.int8)
+    return Marks(values, states[codes], (codes, texts) if accepted else None)
+
+
+def _accepted(key: Any, question_ids: pd.Index) -> list[set[str]]:
+    """The right options of each question."""
+    each = pd.Series(for_each(key, question_ids, "key"), question_ids, object)
+    if len(lacking := question_ids[each.isna() | (each == "")]):
         raise DataError(
             f"The key lacks {some(lacking)}. If a column is not a question, name it in ignore=."
         )
-    accepted = [{*map(_spell, as_text(one).split("|"))} for one in key]
-    merged, spellings = pd.factorize(np.array(texts, object))
-    position = {spelling: code for code, spelling in enumerate(spellings)}
-    right_pairs = [
-        j * len(texts) + position[one]
-        for j, some_of in enumerate(accepted)
-        for one in some_of
-        if one in position
-    ]
-    right = np.isin(question.astype(np.int64) * len(texts) + merged[codes], right_pairs)
+    return [set(map(_spell, as_text(one).split("|"))) for one in each]
+
+
+def _match_key(
+    accepted: list[set[str]], codes: np.ndarray, texts: list[str], question: np.ndarray
+) -> np.ndarray:
+    """Whether each cell is right. A pair of a question and an option is coded as one number."""
+    options = {one: code for code, one in enumerate(sorted(set().union(*accepted)), start=1)}
+    width = np.int64(len(options) + 1)
+    right_pairs = [j * width + options[one] for j, each in enumerate(accepted) for one in each]
+    chosen = np.array([options.get(text, 0) for text in texts])[codes]
+    right = np.isin(question * width + chosen, right_pairs)
     if not right.any() and right.size > 20:
         raise DataError(
-            f"No answer matches the key. The key holds {some(dict.fromkeys(key))}, "
-            f"and the answers {some(spellings)}."
+            f"No answer matches the key. The key holds {some(options)}, "
+            f"and the answers {some(dict.fromkeys(texts))}."
         )
-    options = set().union(*accepted)
-    for word in options & {*map(_spell, ABSENT)}:
-        del declared[word]
-    if all(len(option) == 1 and option.isdigit() for option in options):
-        return right.view(np.int8), [UNKNOWN if text[:3].isalpha() else GIVEN for text in texts]
-    if not all(len(option) == 1 and option.isalpha() for option in options):
-        return right.view(np.int8), [GIVEN] * len(texts)
-    # Among letters, "AC" is a double mark, but a 9, a * or a word is a code and not a distractor.
-    letters = options | {*"ABCDE"} | {text for text in texts if len(text) == 1}
-    chosen = [{*filter(str.isalpha, text)} for text in texts]
-    return right.view(np.int8), [GIVEN if one and one <= letters else UNKNOWN for one in chosen]
+    return right.view(np.int8)
 
 
-def settle_empty_cells(table: Source, options: Options, marks: Marks, student: np.ndarray) -> None:
+def _are_options(texts: list[str], key_options: set[str]) -> list[bool]:
+    """Among letters, "AC" is a double mark, but a 9, a * or a word is a code and no distractor."""
+    if all(len(option) == 1 and option.isdigit() for option in key_options):
+        return [not text[:3].isalpha() for text in texts]
+    if all(len(option) == 1 and option.isalpha() for option in key_options):
+        letters = key_options | set("ABCDE") | {text for text in texts if len(text) == 1}
+        return [set() < set(filter(str.isalpha, text)) <= letters for text in texts]
+    return [True] * len(texts)
+
+
+def find_answers(
+    table: Source, options: Options, marks: Marks, student: np.ndarray
+) -> slice | np.ndarray:
+    """The cells that count as answers, row after row."""
+    if np.count_nonzero(marks.state):
+        _settle_empty_cells(table, options, marks, np.broadcast_to(student, marks.state.shape))
+        return np.flatnonzero(marks.state.ravel() == GIVEN)
+    return slice(None)
+
+
+def _settle_empty_cells(table: Source, options: Options, marks: Marks, student: np.ndarray) -> None:
     """Make each EMPTY cell wrong or not presented, or ask which is meant."""
-    if not np.count_nonzero(marks.state):
-        return
-    student, given, empty = (
-        np.broadcast_to(student, marks.state.shape),
-        marks.state == GIVEN,
-        marks.state == EMPTY,
-    )
+    given, empty = marks.state == GIVEN, marks.state == EMPTY
     # Where only right answers were ticked, nothing tells an empty row from one that is all wrong.
     only_ticks = options.key is None and given.any() and bool((marks.values == given).all())
     if only_ticks and not table.is_text and given.ndim == 2 and len(given) >= 5:
@@ -164,6 +172,7 @@ def settle_empty_cells(table: Source, options: Options, marks: Marks, student: n
 
 def other_columns(columns: dict[str, Any], marks: Marks, given: Any) -> pd.DataFrame:
     """The ``extra`` of a Responses. Most have none, and copying no columns beats building them."""
+    columns = {name: cells.array[given] for name, cells in columns.items()}
     if marks.choices:
         codes, texts = marks.choices
         columns["choice"] = pd.array(texts, TEXT).take(codes.ravel()[given])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -10,57 +10,34 @@ import pandas as pd
 
 from irtlib.core.errors import DataError, some
 from irtlib.reading.cells import as_number
+from irtlib.reading.ids import distinct_ids
 from irtlib.reading.source import Source
 
 CHOICES = {"blank": ("wrong", "not_presented"), "repeats": ("first", "last", "all")}
 
 
-@dataclass
-class Options:
+class Options(SimpleNamespace):
     """The arguments of :func:`irtlib.read_responses`, checked and in one form each.
 
     `key`, `points` and `pass_mark` become one value for all questions, a list in their order, or
     a dict by their ids. ``points=True`` becomes NaN, an unstated maximum.
     """
 
-    student: Any
-    question: str | None
-    correct: str | None
-    group: str | None
-    time: str | None
-    time_format: str | None
-    assignment: str | None
-    repeats: str | None
-    answer_columns: Any
-    ignore: Any
-    keep: Any
-    transpose: bool
-    blank: str | None
-    missing: Any
-    wrong: Any
-    key: Any
-    key_sheet: str | None
-    points: Any
-    pass_mark: Any
-    sheet: str | None
-    encoding: str | None
-
-    def __post_init__(self) -> None:
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
         for option, choices in CHOICES.items():
-            if (value := getattr(self, option)) not in (None, *choices):
+            if (value := arguments[option]) not in (None, *choices):
                 raise DataError(f"{option}= must be one of {some(choices)}, not {value!r}.")
-        if self.key is not None and self.pass_mark is not None:
+        if arguments["key"] is not None and arguments["pass_mark"] is not None:
             raise DataError("Give key= for chosen options or pass_mark= for points, not both.")
         for option in ("student", "answer_columns", "ignore", "keep", "missing", "wrong"):
-            value = getattr(self, option)
-            setattr(
-                self, option, [] if value is None else [value] if np.isscalar(value) else [*value]
-            )
-        if isinstance(self.points, bool):
-            self.points = np.nan if self.points else None
-        self.key = _per_question(self.key, "key", self.key_sheet)
-        self.points = _per_question(self.points, "points")
-        self.pass_mark = _per_question(self.pass_mark, "pass_mark")
+            setattr(self, option, _as_list(arguments[option]))
+        points = arguments["points"]
+        if isinstance(points, bool):
+            points = np.nan if points else None
+        self.key = _per_question(arguments["key"], "key", self.key_sheet)
+        self.points = _per_question(points, "points")
+        self.pass_mark = _per_question(arguments["pass_mark"], "pass_mark")
 
     @property
     def has_points(self) -> bool:
@@ -90,13 +67,24 @@ def for_each(given: Any, question_ids: pd.Index, option: str) -> list[Any]:
     return given
 
 
+def _as_list(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return [given] if np.isscalar(given) else list(given)
+
+
+def _from_text(text: str) -> Any:
+    """As typed on the command line: "q1=B,q2=A", "B,A" or "BA"."""
+    if re.fullmatch("[^=,]+=[^=,]+(,[^=,]+=[^=,]+)*", text):
+        return dict(re.split(" *= *", pair.strip()) for pair in text.split(","))
+    return text.split(",") if "," in text else list(text.replace(" ", ""))
+
+
 def _per_question(given: Any, option: str, sheet: str | None = None) -> Any:
     if isinstance(given, str) and not re.search(r"\.[A-Za-z]+$", given):  # not a file's name
         if option != "key" and as_number(given) is not None:
             return given
-        if not re.fullmatch("[^=,]+=[^=,]+(,[^=,]+=[^=,]+)*", given):
-            return given.split(",") if "," in given else list(given.replace(" ", ""))
-        given = dict(re.split(" *= *", pair.strip()) for pair in given.split(","))
+        given = _from_text(given)
     if given is None or isinstance(given, int | float | np.number):
         return given
     if isinstance(given, list | tuple | np.ndarray):
@@ -111,8 +99,6 @@ def _per_question(given: Any, option: str, sheet: str | None = None) -> Any:
         ids = ids or 0
         values = 1 - ids
     if ids is None or values is None:
-        advice = "If the key is on another sheet, name it with key_sheet=." * (option == "key")
-        raise DataError(
-            f"Expected the columns question_id and {option}. {table.listing()} {advice}"
-        )
-    return dict(zip(table.distinct_ids(ids, "question_id"), table.column(values), strict=True))
+        advice = " If it is on another sheet, name that with key_sheet=." if option == "key" else ""
+        raise DataError(f"Expected the columns question_id and {option}. {table.listing()}{advice}")
+    return dict(zip(distinct_ids(table, [ids], "question_id"), table.column(values), strict=True))

@@ -10,6 +10,8 @@ import pandas as pd
 from irtlib.core.errors import DataError
 from irtlib.core.responses import Responses
 from irtlib.reading.cells import plain
+from irtlib.reading.exports import unpack_export
+from irtlib.reading.ids import read_ids
 from irtlib.reading.long import find, is_long, read_long
 from irtlib.reading.options import Options
 from irtlib.reading.points import apply_points
@@ -117,8 +119,12 @@ def read_responses(
         table.transpose()
     if isinstance(student, str) and student not in table.names:
         options.student = student.split(",")
-    row = "answer" if is_long(table, options) else "student"
-    read = read_long(table, options) if row == "answer" else read_wide(table, options)
+    is_named = options.key is not None or question or correct
+    exported = {} if is_named else unpack_export(table)
+    if not exported and is_long(table, options):
+        row, read = "answer", read_long(table, options)
+    else:
+        row, read = "student", read_wide(table, options, exported)
     summary = (
         f"Read {len(read):,} answers by {len(read.student_ids):,} students to "
         f"{len(read.question_ids):,} questions from {table.label}, which has one row for "
@@ -130,8 +136,9 @@ def read_responses(
 def _read_again(read: Responses, options: Options) -> Responses:
     """Apply the options that still can be, and refuse those that needed the table."""
     given = {name for name, value in vars(options).items() if value not in (None, False, [])}
-    applied = {"points", "pass_mark", *["repeats"] * (options.repeats == "all")}
-    if refused := sorted(given - applied):
+    if options.repeats == "all":
+        given.remove("repeats")
+    if refused := sorted(given - {"points", "pass_mark"}):
         raise DataError(
             f"These responses are already read, so {'=, '.join(refused)}= cannot apply. Give it "
             "when reading the file, or read responses.to_frame()."
@@ -189,7 +196,6 @@ def read_pairs(
     table = Source(source, [student or "student_id", question or "question_id"], sheet, encoding)
     if table.names == ["0", "1"]:  # a list of pairs
         student, question = student or "0", question or "1"
-    columns = find(table, student, "student"), find(table, question, "question")
-    students, student_ids = table.ids(columns[0], "student_id")
-    questions, question_ids = table.ids(columns[1], "question_id")
+    students, student_ids = read_ids(table, [find(table, student, "student")], "student_id")
+    questions, question_ids = read_ids(table, [find(table, question, "question")], "question_id")
     return student_ids, question_ids, students, questions

@@ -1,6 +1,4 @@
-"""Who each student is: their id, their name and their group."""
-
-from collections.abc import Mapping
+"""What a table says of each student besides their answers: their name and their group."""
 
 import numpy as np
 import pandas as pd
@@ -8,39 +6,26 @@ import pandas as pd
 from irtlib.core.errors import DataError, some, warn
 from irtlib.reading.cells import as_ids
 from irtlib.reading.headings import role
+from irtlib.reading.ids import joined
 from irtlib.reading.options import Options
 from irtlib.reading.source import Source
 
 NO_GROUP = "(blank)"
 
 
-def joined(table: Source, positions: list[int]) -> int | pd.Series | pd.Index:
-    """One column, several joined by spaces, or else the rows' numbers."""
-    if not positions:
-        return pd.RangeIndex(len(table.rows)) if table.is_text else table.rows
-    if len(positions) == 1:
-        return positions[0]
-    first, *others = (table.column(at).astype("str") for at in positions)
-    return first.str.cat(others, sep=" ", na_rep="").str.strip()
-
-
 def read(
-    table: Source,
-    options: Options,
-    roles: Mapping,
-    id_columns: list[int],
-    student: np.ndarray,
-    student_ids: pd.Index,
+    table: Source, options: Options, free: list[int], student: np.ndarray, student_ids: pd.Index
 ) -> pd.DataFrame | None:
-    """Each student's name, if it is not their id, and their group, if the user named the column."""
+    """Each student's name, if a `free` column gives it, and group, if the user named the column."""
     roster = {}
-    names = roles["name"][:1] or roles["first name"][:1] + roles["last name"][:1]
-    if names and not {*names} <= {*id_columns}:
-        name, torn = one_each(table, joined(table, names), student, len(student_ids))
+    first_of = {role(table.names[at]): [at] for at in reversed(free)}
+    parts = first_of.get("first name", []) + first_of.get("last name", [])
+    if names := first_of.get("name", parts):
+        name, torn = one_each(table, names, student)
         if 2 * len(torn) < len(student_ids):  # otherwise they are the names of something else
             roster["name"] = name
     if options.group is not None:
-        group, torn = one_each(table, table.require(options.group), student, len(student_ids))
+        group, torn = one_each(table, [table.require(options.group)], student)
         if len(torn):
             raise DataError(
                 f"A student has one group, but {options.group!r} gives "
@@ -52,28 +37,30 @@ def read(
     return pd.DataFrame(roster).set_axis(student_ids) if roster else None
 
 
-def one_each(
-    table: Source, column: int | pd.Series | pd.Index, owner: np.ndarray, count: int
-) -> tuple[pd.Index, np.ndarray]:
+def one_each(table: Source, columns: list[int], owner: np.ndarray) -> tuple[pd.Index, np.ndarray]:
     """Each owner's text in a column, from the rows that give one, and the owners with several."""
-    codes, distinct = table.coded(column) if isinstance(column, int) else column.array.factorize()
+    codes, distinct = joined(table, columns)
     spelled = as_ids(distinct, "").str.strip().append(pd.Index([""]))  # NaN has the code -1
     merged, texts = pd.factorize(spelled)
     codes, blank = merged[codes], merged[-1]
     given = codes != blank
-    chosen = np.full(count, blank)
+    chosen = np.full(owner.max() + 1, blank)
     chosen[owner[given]] = codes[given]
     return texts[chosen], np.unique(owner[given & (chosen[owner] != codes)])
 
 
 def check_same_student(
-    table: Source, id_columns: list[int], details: list[int], tried: np.ndarray
+    table: Source, id_columns: list[int], free: list[int], tried: np.ndarray
 ) -> None:
-    """Rows with the same value of `tried` are one student's repeats only if their details agree."""
+    """Rows with the same value of `tried` are repeats only if their class and name agree."""
     id_name = table.names[id_columns[0]]
-    owner, distinct = pd.factorize(tried) if details else (tried, [])
-    for at in details if role(id_name) != "account" else []:
-        if len(torn := one_each(table, at, owner, len(distinct))[1]):
+    details = [at for at in free if role(table.names[at]) in ("class", "name")]
+    if role(id_name) == "account" or not details:
+        return
+    owner = pd.factorize(tried)[0]
+    for at in details:
+        _, torn = one_each(table, [at], owner)
+        if len(torn):
             rows, name = table.rows[owner == torn[0]], table.names[at]
             raise DataError(
                 f"The rows {some(rows)} of {table.label} share their {id_name!r} but not their "

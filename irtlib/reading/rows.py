@@ -1,9 +1,10 @@
-"""Rows of a wide table that are no student: a key, each question's maximum, and summaries.
+"""Rows at the top or the foot that are not data: a key, the maxima, a summary or a note.
 
-The label decides, unless it is also a person's name. Then the cells must agree with it.
+The label decides, unless it could also be a name. Then the cells must agree with it.
 """
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,85 +16,113 @@ from irtlib.reading.options import Options
 from irtlib.reading.source import Source
 
 LETTER = re.compile(r"[^\W\d]")
-ROUNDING = 0.051  # of a mean that is shown to one decimal
 
 
-def take_out_rows(table: Source, options: Options, columns: Columns) -> dict[str, list[str]]:
-    """Drop such rows, and return the cells of one of each kind."""
+def drop_summaries(table: Source, agrees: Callable[[int], bool]) -> bool:
+    """Drop any rows of a sheet that start with a label such as "Total", if their cells agree."""
+    rows = _edge(table, 8) if table.is_text else []
+    labels = {row: next(filter(None, table.row(row)), "") for row in rows}
+    found = {row: label for row, label in labels.items() if row_kind(label) and agrees(row)}
+    drop(table, found)
+    return bool(found)
+
+
+def drop(table: Source, labels: dict[int, str]) -> None:
+    for row, label in labels.items():
+        table.notes.append(f"Row {table.rows[row]}, {label!r}, is a summary or a note: left out.")
+    if labels:
+        table.keep_rows(np.delete(np.arange(len(table.rows)), list(labels)))
+
+
+def is_sum_or_mean(row: np.ndarray, others: np.ndarray) -> bool:
+    """Whether a row is the sum or the mean of the others, to the decimals that it shows."""
+    filled = ~np.isnan(row) & ~np.isnan(others).all(0)
+    row, others = row[filled], others[:, filled]
+    decimals = next((n for n in range(1, 6) if np.allclose(row, row.round(n))), 6)
+    summaries = np.nansum(others, 0), np.nanmean(others, 0)
+    return filled.any() and any(np.allclose(row, s, atol=0.51 / 10**decimals) for s in summaries)
+
+
+def keep_students(table: Source, options: Options, columns: Columns) -> dict[str, list[str]]:
+    """Drop a wide table's other rows, and return the cells of one of each kind."""
     labels = _labels(table, columns)
     for name in options.ignore + options.keep:
         if plain(name) not in map(plain, labels.values()) and name not in table.names:
             table.require(name)
-    ignored, kept = {*map(plain, options.ignore)}, {*map(plain, options.keep)}
-    suspects = [row for row, label in labels.items() if row_kind(label) or plain(label) in ignored]
+    ignored, kept = set(map(plain, options.ignore)), set(map(plain, options.keep))
+    suspects = {row for row, label in labels.items() if row_kind(label) or plain(label) in ignored}
     last = len(table.rows) - 1
-    if options.has_points and table.is_text and last > 2 and last not in suspects:
-        suspects.append(last)  # in any language, a total would pass for points
-    found, students = {}, np.ones(last + 1, bool)
-    students[suspects] = False
-    for row in suspects:
-        label = labels.get(row, "")
-        is_sure = plain(label) in ignored or (row_kind(label) and plain(label) not in ALSO_NAMES)
-        if plain(label) in kept or not (is_sure or _fits(table, columns, row, label, students)):
-            students[row] = True
-        else:
-            found[row_kind(label) or "summary"] = table.row(row)
-            table.notes.append(f"Row {table.rows[row]}, {label!r}, is not a student.")
-    if found:
-        table.keep_rows(students)
-    return found
+    if options.has_points and last > 2 and last in labels:
+        suspects.add(last)  # in any language, a total would pass for points
+
+    for row in sorted(suspects):
+        label, word = labels[row], plain(labels[row])
+        is_clear = word in ignored or (row_kind(label) and word not in ALSO_NAMES)
+        if word in kept or not (is_clear or _agrees(table, options, columns, row, label, suspects)):
+            suspects.remove(row)
+    found = {row: labels[row] for row in sorted(suspects)}
+    cells = {row_kind(label) or "summary": table.row(row) for row, label in found.items()}
+    drop(table, found)
+    return cells
+
+
+def _edge(table: Source, reach: int) -> list[int]:
+    everyone = range(len(table.rows))
+    return sorted({*everyone[:reach], *everyone[-reach:]})
 
 
 def _labels(table: Source, columns: Columns) -> dict[int, str]:
     """The words that identify each row near the top or the foot: a name, or the first cells."""
     identity = sorted({*columns.student, *columns.of(*IDENTITY)})
-    leading = [at for at in range(min(2, len(table.names))) if at not in columns["question"]]
-    edge = table.edge(200 if table.is_text else 8)
-    texts = {at: table.column(at, edge) for at in {*identity, *leading} if table.holds_text(at)}
-    cells = {at: column.astype("str").fillna("").tolist() for at, column in texts.items()}
-    labels = {}
-    for place, row in enumerate(edge if cells else []):
-        named, first = (
-            [cells[at][place] for at in one if at in cells] for one in (identity, leading)
-        )
-        labels[row] = " ".join(filter(LETTER.search, named if any(named) else first))
-    return labels
+    leading = [at for at, role in enumerate(columns.roles[:2]) if role != "question"]
+    edge = _edge(table, 200 if table.is_text else 8)
+    labels: dict[int, list[str]] = {}
+    for positions in (leading, identity):
+        texts = [table.column(at, edge).astype("str") for at in positions if table.holds_text(at)]
+        rows = zip(edge, *(text.fillna("").tolist() for text in texts), strict=True)
+        labels |= {row: cells for row, *cells in rows if any(cells)}
+    return {row: " ".join(filter(LETTER.search, cells)) for row, cells in labels.items()}
 
 
-def _fits(table: Source, columns: Columns, row: int, label: str, students: np.ndarray) -> bool:
+def _agrees(
+    table: Source, options: Options, columns: Columns, row: int, label: str, suspects: set[int]
+) -> bool:
     """Whether a row holds what a Key, a Max or a Sum would. If a student could too, ask."""
-    questions, key = columns.of("question") or columns.of("other"), columns.options.key
-    cells, kind = table.row(row), row_kind(label)
-    numbers = np.ma.masked_invalid(table.numbers(questions))
-    mine, others = numbers[row], numbers[students]
-    is_marks = mine.count() and np.isin(mine.compressed(), (0, 1)).all()
-    at_edge = not students[:row].any() or not students[row + 1 :].any()
-    has_id = any(as_number(cells[at]) for at in {*columns.student, *columns["id"]})
-    fits: object
-    if kind == "key" and key is not None:
-        given = key.values() if isinstance(key, dict) else np.ravel(key)
-        fits = sorted(map(plain, given)) == sorted(plain(cells[at]) for at in questions)
+    questions = columns.of("question") or columns.of("other")
+    if not questions:
+        return False
+    cells, kind, numbers = table.row(row), row_kind(label), table.numbers(questions)
+    mine, others = numbers[row], np.delete(numbers, list(suspects), axis=0)
+    filled = mine[~np.isnan(mine)]
+    is_marks = filled.size > 0 and set(filled) <= {0, 1}
+    at_edge = suspects >= set(range(row)) or suspects >= set(range(row, len(numbers)))
+    has_id = any(as_number(cells[at]) for at in columns.student + columns.of("id"))
+
+    if kind == "key" and options.key is not None:
+        key = options.key.values() if isinstance(options.key, dict) else np.ravel(options.key)
+        agrees = sorted(map(plain, key)) == sorted(plain(cells[at]) for at in questions)
         is_sure = at_edge
     elif kind == "key" and not is_marks:
-        fits, is_sure = not columns.options.has_points, at_edge
-    elif has_id or not mine.count():
+        agrees, is_sure = not (options.has_points and filled.size), at_edge
+    elif has_id or not filled.size:
         return False
     elif kind in ("key", "points"):
-        fits, is_sure = at_edge and mine.min() > 0 and (others <= mine).filled(True).all(), False
+        agrees, is_sure = at_edge and filled.min() > 0 and not (others > mine).any(), False
+    elif kind == "summary":
+        is_lowest = plain(label) == "min" and np.array_equal(mine, others.min(0, initial=np.inf))
+        is_above_all = not is_marks and not (others >= mine).any()
+        agrees, is_sure = is_lowest or is_above_all or is_sum_or_mean(mine, others), not is_marks
     else:
-        ways = [others.sum(0), others.mean(0), *[others.min(0)] * bool(kind)]
-        fits = any(np.ma.allclose(mine, way, atol=ROUNDING) for way in ways) and others.count()
-        fits = fits or (kind and (mine > others.max(0).clip(1)).filled(True).mean() > 0.5)
-        fits = fits and (kind or not np.isin(mine.compressed(), others.compressed()).all())
-        is_sure = bool(kind) and not is_marks
-    if fits and not is_sure:
+        agrees, is_sure = is_sum_or_mean(mine, others) and not np.isin(filled, others).all(), False
+
+    if agrees and not is_sure:
         raise DataError(
             f"Row {table.rows[row]} of {table.label}, {label!r}, may be a student or may describe "
             f'the questions. Give keep="{label}" if it is a student, or ignore="{label}" if not.'
         )
-    if kind == "key" and is_marks and key is None:
+    if kind == "key" and is_marks and options.key is None:
         warn(
             f"Row {table.rows[row]} is named like a key, but the answers are already 0 or 1, so it "
             "is read as a student. If 0 and 1 are chosen options, give the right ones in key=."
         )
-    return bool(fits)
+    return bool(agrees)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from irtlib.core.errors import DataError, warn
-from irtlib.reading.cells import TEXT, as_number, as_numbers, as_text, plain
+from irtlib.reading.cells import TEXT, as_numbers, plain
+from irtlib.reading.ids import distinct_ids
+from irtlib.reading.rows import drop_summaries, is_sum_or_mean
 from irtlib.reading.source import Source
 
 ID_NAME = re.compile("(question|item|problem|exercise|task)(id|no|number|code)?|q?id")
@@ -52,22 +54,9 @@ def read_table(
     return pd.DataFrame(columns, frame.index).replace("", None)
 
 
-def read_cells(
-    source: Any,
-    id_column: str = "question_id",
-    *,
-    sheet: str | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
+def read_cells(source: Any, id_column: str = "question_id", **options: Any) -> pd.DataFrame:
     """Like :func:`read_table`, but a file's cells stay as typed: the code 1.10 is not 1.1."""
-    return _read(source, id_column, sheet, encoding)[0]
-
-
-def as_codes(column: pd.Series) -> pd.Series:
-    """A column as text, with "" for a gap. A gap makes pandas hold the code 1 as 1.0."""
-    if column.dtype != TEXT:
-        column = column.astype(object).map(as_text, na_action="ignore").astype(TEXT)
-    return column.fillna("")
+    return _read(source, id_column, **options)[0]
 
 
 def _typed(name: str, cells: pd.Series) -> pd.Series:
@@ -77,16 +66,14 @@ def _typed(name: str, cells: pd.Series) -> pd.Series:
 
 
 def _read(
-    source: Any, id_column: str, sheet: str | None, encoding: str | None
+    source: Any, id_column: str, sheet: str | None = None, encoding: str | None = None
 ) -> tuple[pd.DataFrame, bool]:
     """The table by id, and whether its cells are a file's text."""
     if isinstance(source, pd.DataFrame) and _is_ready(source, id_column):
         return source.copy(deep=False), False
     table = Source(source, [id_column, "question_id"], sheet, encoding)
-    for row, at in table.summary_rows().items():
-        if _sums_the_others(table.frame, row):  # a question may well be named "mean"
-            table.drop_summary(row, at)
-            warn(table.notes[-1])
+    if drop_summaries(table, lambda row: _adds_up(table, row)):  # a question may be named "mean"
+        warn(" ".join(table.notes))
     frame, names = table.frame, table.names
     if not len(frame):
         raise DataError(f"There are no rows in {table.label}.")
@@ -98,9 +85,7 @@ def _read(
         table.require(id_column, f"Name the column of ids {id_column}. {advice}")
     if position is None and names and not names[0]:
         position = 0
-    index = table.distinct_ids(
-        frame.index if position is None else table.column(position), id_column
-    )
+    index = distinct_ids(table, [] if position is None else [position], id_column)
     kept = [at for at, name in enumerate(names) if name and at != position]
     return frame.iloc[:, kept].set_axis(table.headings(kept), axis=1).set_axis(index), table.is_text
 
@@ -114,24 +99,19 @@ def _is_ready(frame: pd.DataFrame, id_column: str) -> bool:
     return named and names.is_unique and ids.is_unique and not (ids.hasnans or "" in ids)
 
 
-def _sums_the_others(frame: pd.DataFrame, row: int) -> bool:
-    """Whether a row is the others' sum or mean, to as many decimals as it shows."""
-    numbers = frame.map(as_number).astype(float).dropna(axis=1)
-    others, found = numbers.drop(index=row), numbers.loc[row]
-    decimals = [len(re.sub(r"^[^.,]*[.,]?", "", cell)) for cell in frame.loc[row, found.index]]
-    rounding = 0.51 * 10.0 ** -np.maximum(decimals, 1)
-    adds_up = any(np.allclose(found, way, atol=rounding) for way in (others.sum(), others.mean()))
-    return adds_up and len(others) > 1
+def _adds_up(table: Source, row: int) -> bool:
+    numbers = table.numbers(list(range(len(table.names))))
+    return len(numbers) > 2 and is_sum_or_mean(numbers[row], np.delete(numbers, row, axis=0))
 
 
 def _ids_are_elsewhere(table: Source) -> bool:
     """Whether the index, or an unnamed first column, is absent or only counts the rows."""
-    if table.frame.empty:
+    if not table.names:
         return False
     unnamed = not table.names[0]
     if table.is_text and not unnamed:
         return True
-    index = table.typed_column(0) if unnamed else table.frame.index
+    index = table.typed_column(0) if unnamed else table.rows
     if index.dtype.kind in "iu" and any(map(ID_NAME.fullmatch, table.plain_names)):
         return True
     first = table.column(0)

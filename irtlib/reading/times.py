@@ -68,24 +68,20 @@ def look_like_durations(times: pd.Series, student: np.ndarray) -> bool:
 
 
 def _has_thousands(text: pd.Series) -> bool:
-    """Whether the cells count like 999 and 1,000. With dots, 1.125 could as well be a fraction."""
-    first = text[:20].dropna()
-    if not (first.str.fullmatch(THOUSANDS).all() and text.dropna().str.fullmatch(THOUSANDS).all()):
+    """Whether the cells count like 999 and 1,000. With a dot, 1.125 may be a fraction."""
+    if not text[:20].dropna().str.fullmatch(THOUSANDS).all():
         return False
-    dotted = text[text.str.contains(".", regex=False)]
-    return dotted.empty or (len(dotted) < text.count() and dotted.str.contains(r"0$|\..*\.").any())
+    is_fraction = text.str.contains(".", regex=False).any() and not text.str.len().eq(3).any()
+    return text.dropna().str.fullmatch(THOUSANDS).all() and not is_fraction
 
 
 def _without_zone_names(text: pd.Series) -> pd.Series:
-    if not text.str.contains(ZONE.replace("(", "(?:")).any():
-        return text
-    zones = text.str.extract(ZONE)[0]
-    if zones.nunique() == 1:
-        return text.str.replace(ZONE, "", regex=True)
+    """One zone for all rows changes no order. Several become their offsets."""
+    bare = text.str.replace(ZONE, "", regex=True)
+    if bare.equals(text) or (zones := text.str.extract(ZONE)[0]).nunique() == 1:
+        return bare
     offsets = zones.map({name: f" {hours:+03}00" for name, hours in OFFSETS.items()})
-    return text.mask(
-        offsets.notna(), text.str.replace(ZONE, "", regex=True) + offsets.astype("str")
-    )
+    return (bare + offsets.astype("str")).fillna(text)
 
 
 def _guess_format(samples: pd.Series, dayfirst: bool) -> str | None:

@@ -1,5 +1,6 @@
 """Simulated quiz results in the layouts of course platforms."""
 
+import pandas as pd
 import pytest
 
 from irtlib import DataError, IrtWarning, read_responses
@@ -134,3 +135,34 @@ def test_key_versions_are_kept_apart(saved, answers):
     assert read == [("7", "Q1 (version A)", 1), ("8", "Q1 (version B)", 0)]
     with pytest.raises(DataError, match="several key versions"):
         read_responses(saved("StudentID,Key Version,Q1,Q2\n7,A,1,0\n8,B,1,0\n"))
+
+
+def test_an_export_that_pandas_has_read_is_the_same(export, answers):
+    path, *_ = export(("a", 14, "1.00", "0.50"), ("b", 14, "0.00", "1.00"))
+    assert answers(pd.read_csv(path)) == answers(path)
+
+
+def test_headings_that_pandas_has_renamed(saved, answers):
+    path = saved("id,11: Add,1.0,12: Halve,1.0\n7,four,1,one,0\n")
+    assert answers(pd.read_csv(path)) == [("7", "11: Add", 1), ("7", "12: Halve", 0)]
+
+
+def test_blackboard_with_a_row_for_each_answer(saved):
+    text = (
+        "Username,Last Name,Question ID,Question,Answer,Possible Points,Auto Score,Manual Score\n"
+        "al,Ng,Question ID 1,Add,four,1,1,\nal,Ng,Question ID 2,Explain,so,3,,2\n"
+        "bo,Li,Question ID 1,Explain,no,3,0,1\nbo,Li,Question ID 2,Add,five,1,0,\n"
+    )
+    responses = read_responses(saved(text))
+    assert responses.to_wide().to_dict("list") == {"Add": [1, 0], "Explain": [2, 1]}
+    assert responses.out_of.tolist() == [1, 3]
+
+
+def test_an_anonymous_form_has_no_names(saved, answers):
+    path = saved("Id,Email,Name,Add,Points - Add\n1,anonymous,,four,1\n2,anonymous,,five,0\n")
+    assert answers(path) == [("1", "Add", 1), ("2", "Add", 0)]
+
+
+def test_a_scanners_totals_are_no_questions(saved, answers):
+    text = "Quiz Name,ZipGrade ID,Num Questions,Percent Correct,Q1,Q2\nMid,7,2,50.0,1,0\n"
+    assert answers(saved(text)) == [("7", "Q1", 1), ("7", "Q2", 0)]

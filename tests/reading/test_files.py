@@ -38,6 +38,7 @@ WRITERS = {
     "a.dta": lambda frame, path: frame.to_stata(path, write_index=False),
     "new.dta": lambda frame, path: frame.to_stata(path, write_index=False, version=118),
     "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "a.json": lambda frame, path: frame.to_json(path, orient="records"),
     "write.table": lambda frame, path: frame.to_csv(path, sep=" ", index_label=False, quoting=2),
     "write.csv": lambda frame, path: frame.to_csv(path, index_label=False),
     "misnamed.xls": lambda frame, path: frame.to_csv(path, sep="\t", index=False),
@@ -57,6 +58,7 @@ SPELLINGS = {
     "headings": lambda text: text.replace("student_id", "Student ID").replace("corr", "CORR"),
     "spaces before quotes": lambda text: re.sub(r",(\w+)", r', "\1"', text),
     "separated by spaces": lambda text: text.replace(",", "  "),
+    "footer": lambda text: text + "\nExported on 4 March 2024\n",
     "totals": lambda text: text + "Total,,4\n",
 }
 
@@ -85,7 +87,7 @@ def test_tables_in_memory(frame, answers):
     assert answers(frame.to_dict("list")) == answers(pa.table(frame)) == ROWS
 
 
-@pytest.mark.parametrize("name", ["Вера", "李雷", "−×÷ ℃", "Ñ"])
+@pytest.mark.parametrize("name", ["Вера", "李雷", "−×÷ ℃", "Ñ", "€5"])
 def test_utf8_is_never_taken_for_another_encoding(name, saved, answers):
     assert answers(saved(f"student_id,q1\n{name},1\n")) == [(name, "q1", 1)]
 

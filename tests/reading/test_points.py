@@ -128,3 +128,19 @@ def test_a_rubric_is_not_taken_for_a_log(saved):
     with pytest.raises(DataError, match="answer_columns="):
         read_responses(path, points=True)
     assert len(read_responses(path, points=True, answer_columns=["content", "style"])) == 4
+
+
+def test_rows_of_a_key_and_of_points(saved):
+    responses = read_responses(saved("name,q1,q2\nKey,A,B\nPoints,1,3\nAl,A,C\nBo,A,B\n"))
+    assert (responses.correct.tolist(), responses.out_of.tolist()) == ([1, 0, 1, 3], [1, 3])
+
+
+def test_the_highest_and_the_lowest_are_no_students(saved):
+    responses = read_responses(saved(SHEET + "Highest;1;4;2\nLowest;0;0;0"), points=True)
+    assert responses.to_wide().to_numpy().tolist() == POINTS
+
+
+def test_a_mean_at_the_foot_of_a_data_frame_is_asked_about():
+    frame = pd.DataFrame([*POINTS, np.mean(POINTS, 0).round(2)]).add_prefix("q")
+    with pytest.raises(DataError, match='ignore="Mittel"'):
+        read_responses(frame.assign(name=["Al", "Bo", "Cy", "Di", "Mittel"]), points=True)

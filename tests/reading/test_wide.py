@@ -110,7 +110,7 @@ def test_summary_rows_are_not_students(saved):
     text = "Student,q1,q2\nPoints Possible,1,1\nMax,1,0\nAl,0,0\nMean,0.5,0\n% correct,50,0\n"
     responses = read_responses(saved(text))
     assert list(responses.student_ids) == ["Max", "Al"]
-    assert sum("is not a student" in note for note in responses.notes) == 3
+    assert sum("is a summary" in note for note in responses.notes) == 3
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ pybkt = partial(python, "pypi_pybkt", environment="bkt")
 
 EXAMINEES = 10_000
 FEW = 200  # examinees, for the peers that test one at a time
-FEWER = 20  # where each of them has four abilities
+FEWER = 8  # where each of them has four abilities
 
 
 @dataclass
@@ -62,6 +62,11 @@ def points(name, graded):
     write = partial(data.points, students=20_000, questions=40, graded=graded)
     title = f"{name} by EM, 20,000 × 40, four scores, with errors"
     return Job(title, write, partial(accuracy.points, graded=graded), entrants, speedup=10)
+
+
+def dif(title, peers):
+    write = partial(data.two_groups, students=10_000, questions=30)
+    return Job(title, write, accuracy.dif, {"irtlib": ours("dif"), **peers}, speedup=20)
 
 
 def adaptive(title, entrants, examinees=EXAMINEES, **options):
@@ -132,17 +137,13 @@ JOBS = {
     ),
     "partial-credit": points("Generalized partial credit", graded=False),
     "graded": points("Graded response", graded=True),
-    "dif": Job(
+    "dif": dif(
         "Two groups of 5,000 × 30: the fit, and DIF for every question",
-        partial(data.two_groups, students=10_000, questions=30),
-        accuracy.dif,
-        {
-            "irtlib": ours("dif"),
-            "PyPI mirt": mirt("dif"),
-            "PyPI mirt, Wald": mirt("dif", method="wald"),
-            "R mirt": r("mirt", "DIF"),
-        },
-        speedup=20,
+        {"PyPI mirt": mirt("dif"), "R mirt": r("mirt", "DIF")},
+    ),
+    "dif-screen": dif(
+        "The same, where the peer screens by Wald tests in place of its default test",
+        {"PyPI mirt, Wald": mirt("dif", method="wald")},
     ),
     "dina": Job(
         "DINA by EM, 20,000 × 30, 6 attributes",
@@ -207,6 +208,7 @@ JOBS = {
             "PyPI mirt, by MAP": mirt("several_abilities", examinees=FEWER, estimate="MAP"),
         },
         speedup=20,
+        cap=40,
         scale=dict.fromkeys(["PyPI mirt", "PyPI mirt, by MAP"], EXAMINEES / FEWER),
     ),
     "cat-rules": rules(),

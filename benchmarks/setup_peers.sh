@@ -15,8 +15,8 @@ torch/bin/pip install -q py-irt==0.7.1 pyro-ppl==1.9.2 numpy==2.4.6 pandas==2.3.
 torch/bin/pip install -q --no-deps torch-measure==0.1.0  # without tabpfn, which it can do without
 
 python3.11 -m venv bkt
-bkt/bin/pip install -q pyBKT==1.4.3 numpy==2.4.6 pandas==3.1.2 pyarrow==27.0.0 \
-    scikit-learn==1.5.2  # pyBKT fails to import with the newest
+bkt/bin/pip install -q pyBKT==1.4.3 numpy==2.2.6 pandas==2.3.3 pyarrow==27.0.0 \
+    scikit-learn==1.5.2  # pyBKT fails with the newest NumPy and scikit-learn
 
 micromamba create -q -y -p "$PWD/r" -c conda-forge \
     r-base=4.5.3 r-mirt=1.46.1 r-tam=4.3_25 r-cdm=8.3_14

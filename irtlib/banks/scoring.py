@@ -89,14 +89,17 @@ def posterior_summary(
 
     parts = answers.map(moments, items.log_table(knots), strides if spline is None else None)
     mean, square, at_edge, log_marginal = answers.gather(parts).T
-    if at_edge.max() > 1e-5:  # someone lies beyond the grid
-        return posterior_summary(answers, items, prior, own, 2 * reach)
     # A posterior narrower than the finest grid is known only to within one cell.
     variance = np.maximum(square - mean**2, ((nodes[1] - nodes[0]) / prior.sd) ** 2 / 12)
     silent = answers.per_student == 0
     mean[silent], variance[silent], log_marginal[silent] = 0, 1, 0
     # Rounding keeps equal scores equal, in whatever order their sums were taken.
-    return prior.mean + prior.sd * mean.round(10), prior.sd * np.sqrt(variance), log_marginal
+    found = prior.mean + prior.sd * mean.round(10), prior.sd * np.sqrt(variance), log_marginal
+    if (beyond := at_edge > 1e-5).any():  # these students need a wider grid
+        wider = posterior_summary(answers.only(beyond), items, prior, own, 2 * reach)
+        for values, better in zip(found, wider, strict=True):
+            values[beyond] = better[beyond]
+    return found
 
 
 def _interpolation(nodes: np.ndarray, steepest: float) -> tuple[np.ndarray, np.ndarray | None]:

@@ -5,6 +5,7 @@ The states are ability nodes or attribute profiles. See "The EM algorithm".
 """
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
@@ -148,9 +149,19 @@ class Answers:
         """Put each block's rows back into the order of the students."""
         stacked = np.concatenate(list(parts))
         everyone = np.arange(self.n_students)
-        ordered = np.empty_like(stacked)
+        ordered = np.zeros((self.n_students, *stacked.shape[1:]), stacked.dtype)
         ordered[np.concatenate([everyone[block.students] for block in self.blocks])] = stacked
         return ordered
+
+    def only(self, wanted: np.ndarray) -> "Answers":
+        """The same, with only the `wanted` students in its blocks. `gather` gives the others 0."""
+        fewer, everyone = copy(self), np.arange(self.n_students)
+        fewer.blocks = [
+            Block(everyone[students][rows], matrix[rows])
+            for students, matrix, _ in self.blocks
+            if len(rows := np.flatnonzero(wanted[students]))
+        ]
+        return fewer
 
 
 def by_rows(

@@ -1,5 +1,6 @@
 """A prior for each student's ability: a normal curve, or a mixture of several."""
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,8 @@ class Priors(NamedTuple):
         """log P[student, node]. It has one row if all students share it."""
         if self.means.shape[1] == 1:
             return np.logaddexp.reduce(self.log_parts(nodes, [0]))
-        return np.logaddexp.reduce(self.log_parts(nodes, self.cell[students]))
+        cells, own = np.unique(self.cell[students], return_inverse=True)
+        return reduce(np.logaddexp, self.log_parts(nodes, cells)).take(own, axis=0)
 
     def moments(self, nodes: np.ndarray, students: Any, posterior: np.ndarray) -> np.ndarray:
         """The posterior means of 1, theta and theta^2 by component: [component, student, 3]."""

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import irtlib
+from irtlib.core.answers import Answers
 
 
 @pytest.mark.parametrize("ids", [["q1", "q2", "q3"], [1, 2, 3]])
@@ -41,3 +42,16 @@ def test_an_array_is_not_matched_by_id_to_anchors_that_may_count_from_1():
     assert named.items.b.iloc[0] == -1
     with pytest.warns(UserWarning, match="in order"):
         assert irtlib.TwoPL().fit(marks, anchors=anchors).items.b.tolist() == anchors.b.tolist()
+
+
+@pytest.mark.parametrize("share_answered", [1, 0.5, 0.05])
+def test_only_some_students_can_be_worked_on(share_answered):
+    rng = np.random.default_rng(0)
+    marks = np.where(rng.random((90, 40)) < share_answered, rng.integers(2, size=(90, 40)), np.nan)
+    answers, table = Answers(irtlib.read_responses(marks), states=2**13), rng.random((2, 40, 3))
+    wanted = np.isin(np.arange(90), [3, 4, 70])
+    everyone, some = (
+        part.gather(part.map(lambda _, sums: sums, table))
+        for part in (answers, answers.only(wanted))
+    )
+    np.testing.assert_allclose(some, everyone * wanted[:, None])

@@ -45,7 +45,8 @@ def distinct_ids(table: Source, positions: list[int], name: str, advice: str = "
     codes, ids = read_ids(table, positions, name)
     if len(ids) < len(codes):
         repeated = some(ids[np.bincount(codes) > 1])
-        raise DataError(f"The {name} {repeated} is repeated in {table.label}. {advice}".strip())
+        advice = advice and f" {advice} {table.listing()}"
+        raise DataError(f"The {name} {repeated} is repeated in {table.label}.{advice}")
     return ids
 
 

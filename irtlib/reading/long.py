@@ -36,17 +36,12 @@ def read_long(table: Source, options: Options) -> Responses:
     _drop_other_rows(table, students[0], questions)
     student, student_ids = read_ids(table, students, "student_id")
     question, question_ids = read_ids(table, [questions], "question_id")
-    is_vague = table.plain_names[students[0]] in ("id", "name") and not options.student
-    is_vague |= not (options.question or table.plain_names[questions].endswith("id"))
-    if is_vague and len(student_ids) == len(student):
-        raise DataError(
-            f"No {table.names[students[0]]!r} has a second row. If each row is one answer, give "
-            f"student= and question=; if it is one student, give answer_columns=. {table.listing()}"
-        )
+    if len(student_ids) == len(student):
+        _check_is_long(table, options, students[0], questions)
     if any(isinstance(given, list) for given in options.per_question):
         _check_order(question_ids)
-    used = {*students, questions, answers, *map(table.require, options.ignore)}
-    used |= {table.require(options.group)} if options.group else set()
+    named = options.ignore + ([options.group] if options.group else [])
+    used = {*students, questions, answers, *map(table.require, named)}
     out_of = _maxima(table, options, used, question, question_ids)
     free = [at for at in range(len(table.names)) if at not in used]
     people = roster.read(table, options, free, student, student_ids)
@@ -94,6 +89,17 @@ def _usual(table: Source, what: str) -> list[int]:
         if found := [at for at, name in enumerate(table.plain_names) if pattern.fullmatch(name)]:
             return found
     return []
+
+
+def _check_is_long(table: Source, options: Options, students: int, questions: int) -> None:
+    """With one row for each student, names such as "id" and "content" may be a wide table's."""
+    vague_student = not options.student and table.plain_names[students] in ("id", "name")
+    vague_question = not options.question and not table.plain_names[questions].endswith("id")
+    if vague_student or vague_question:
+        raise DataError(
+            f"No {table.names[students]!r} has a second row. If each row is one answer, give "
+            f"student= and question=; if it is one student, give answer_columns=. {table.listing()}"
+        )
 
 
 def _drop_other_rows(table: Source, students: int, questions: int) -> None:

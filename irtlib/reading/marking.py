@@ -121,7 +121,8 @@ def _are_options(texts: list[str], key_options: set[str]) -> list[bool]:
         return [not text[:3].isalpha() for text in texts]
     if all(len(option) == 1 and option.isalpha() for option in key_options):
         letters = key_options | set("ABCDE") | {text for text in texts if len(text) == 1}
-        return [set() < set(filter(str.isalpha, text)) <= letters for text in texts]
+        chosen = [set(filter(str.isalpha, text)) for text in texts]
+        return [bool(one) and one <= letters for one in chosen]
     return [True] * len(texts)
 
 

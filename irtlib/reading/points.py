@@ -18,23 +18,14 @@ def apply_points(read: Responses, options: Options) -> Responses:
     if options.points is None and options.pass_mark is None:
         return read
     stated = _numbers(options.points, read, "points")
-    if (stated <= 0).any():
-        raise DataError(
-            f"points= must be above 0, but is not for {some(read.question_ids[stated <= 0])}."
-        )
+    if len(worthless := read.question_ids[stated <= 0]):
+        raise DataError(f"points= must be above 0, but is not for {some(worthless)}.")
     if read.out_of is not None:
         stated = np.where(np.isnan(stated) & (read.out_of > 0), read.out_of, stated)
     if options.key is not None:  # a right answer earns the maximum
         read = replace(read, correct=read.correct * np.nan_to_num(stated, nan=1)[read.question])
     highest = _highest(read, read.correct)
-    if (too_high := np.flatnonzero(read.correct > stated[read.question])).size:
-        first = too_high[0]
-        raise DataError(
-            f"The student {read.student_ids[read.student[first]]!r} has {read.correct[first]:g} "
-            f"points on {read.question_ids[read.question[first]]!r}, which is out of "
-            f"{stated[read.question[first]]:g} (such answers: {len(too_high):,}). Declare a code "
-            "for no answer with missing=, or give the true maximum with points=."
-        )
+    _check_within_maxima(read, stated[read.question])
     if options.points is not None:
         _check_no_codes(read, np.isnan(stated) & np.isin(highest, MISSING_CODES), highest)
     out_of = np.where(np.isnan(stated), np.where(highest > 0, highest, 1), stated)
@@ -67,6 +58,18 @@ def _cut(read: Responses, options: Options, stated: np.ndarray, out_of: np.ndarr
     uncut = replace(read, correct=read.correct.astype(float, copy=False), out_of=out_of)
     notes = (*read.notes, "An answer counts as right if it reaches the pass mark.")
     return replace(read, correct=right, notes=notes, out_of=None, pass_mark=pass_mark, uncut=uncut)
+
+
+def _check_within_maxima(read: Responses, maxima: np.ndarray) -> None:
+    too_high = np.flatnonzero(read.correct > maxima)
+    if len(too_high):
+        first = too_high[0]
+        raise DataError(
+            f"The student {read.student_ids[read.student[first]]!r} has {read.correct[first]:g} "
+            f"points on {read.question_ids[read.question[first]]!r}, which is out of "
+            f"{maxima[first]:g} (such answers: {len(too_high):,}). Declare a code for no answer "
+            "with missing=, or give the true maximum with points=."
+        )
 
 
 def _check_no_codes(read: Responses, suspect: np.ndarray, highest: np.ndarray) -> None:

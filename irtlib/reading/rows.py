@@ -20,8 +20,9 @@ LETTER = re.compile(r"[^\W\d]")
 
 def drop_summaries(table: Source, agrees: Callable[[int], bool]) -> bool:
     """Drop any rows of a sheet that start with a label such as "Total", if their cells agree."""
-    rows = _edge(table, 8) if table.is_text else []
-    labels = {row: next(filter(None, table.row(row)), "") for row in rows}
+    if not table.is_text:
+        return False
+    labels = {row: next(filter(None, table.row(row)), "") for row in _edge(table, 8)}
     found = {row: label for row, label in labels.items() if row_kind(label) and agrees(row)}
     drop(table, found)
     return bool(found)
@@ -77,7 +78,7 @@ def _labels(table: Source, columns: Columns) -> dict[int, str]:
     leading = [at for at, role in enumerate(columns.roles[:2]) if role != "question"]
     edge = _edge(table, 200 if table.is_text else 8)
     labels: dict[int, list[str]] = {}
-    for positions in (leading, identity):
+    for positions in (leading, identity):  # the later wins, where it is filled
         texts = [table.column(at, edge).astype("str") for at in positions if table.holds_text(at)]
         rows = zip(edge, *(text.fillna("").tolist() for text in texts), strict=True)
         labels |= {row: cells for row, *cells in rows if any(cells)}
@@ -95,25 +96,29 @@ def _agrees(
     mine, others = numbers[row], np.delete(numbers, list(suspects), axis=0)
     filled = mine[~np.isnan(mine)]
     is_marks = filled.size > 0 and set(filled) <= {0, 1}
-    at_edge = suspects >= set(range(row)) or suspects >= set(range(row, len(numbers)))
+    above, below = range(row), range(row, len(numbers))
+    at_edge = suspects.issuperset(above) or suspects.issuperset(below)
     has_id = any(as_number(cells[at]) for at in columns.student + columns.of("id"))
 
+    is_sure = False  # that no student could have these cells
     if kind == "key" and options.key is not None:
         key = options.key.values() if isinstance(options.key, dict) else np.ravel(options.key)
         agrees = sorted(map(plain, key)) == sorted(plain(cells[at]) for at in questions)
         is_sure = at_edge
     elif kind == "key" and not is_marks:
-        agrees, is_sure = not (options.has_points and filled.size), at_edge
+        agrees = not (options.has_points and filled.size)
+        is_sure = at_edge
     elif has_id or not filled.size:
         return False
     elif kind in ("key", "points"):
-        agrees, is_sure = at_edge and filled.min() > 0 and not (others > mine).any(), False
+        agrees = at_edge and filled.min() > 0 and not (others > mine).any()
     elif kind == "summary":
         is_lowest = plain(label) == "min" and np.array_equal(mine, others.min(0, initial=np.inf))
         is_above_all = not is_marks and not (others >= mine).any()
-        agrees, is_sure = is_lowest or is_above_all or is_sum_or_mean(mine, others), not is_marks
+        agrees = is_lowest or is_above_all or is_sum_or_mean(mine, others)
+        is_sure = not is_marks
     else:
-        agrees, is_sure = is_sum_or_mean(mine, others) and not np.isin(filled, others).all(), False
+        agrees = is_sum_or_mean(mine, others) and not np.isin(filled, others).all()
 
     if agrees and not is_sure:
         raise DataError(

@@ -149,9 +149,12 @@ class Source:
 
     def block(self, positions: list[int]) -> Coded:
         """The cells [row, column] of some columns. Plain numbers come as they are, with None."""
-        adjacent = slice(positions[0], positions[-1] + 1)  # a slice is not copied
-        is_adjacent = positions == list(range(len(self.names)))[adjacent]
-        values = self._cells.iloc[:, adjacent if is_adjacent else positions].to_numpy()
+        cells = self._cells
+        everything = list(range(len(self.names)))
+        if positions != everything:
+            span = slice(positions[0], positions[-1] + 1)  # unlike a list, it makes no copy
+            cells = cells.iloc[:, span if positions == everything[span] else positions]
+        values = cells.to_numpy()
         if not self.is_text and values.dtype.kind in "biuf":
             return values, None
         codes, distinct = self._factorize(values.ravel("F"))

@@ -37,15 +37,19 @@ def readings(column: pd.Series, time_format: str | None) -> list[pd.Series]:
             return [pd.Series(pa.array(text).cast(kind).to_numpy(False), text.index)]
     if (numbers := as_numbers(text.fillna(""))).dtype.kind != "O":
         return [numbers]
-    text = _without_zone_names(text)
+    return _complete(text, _dates(_without_zone_names(text)))
+
+
+def _dates(text: pd.Series) -> list[pd.Series]:
+    """Parsing by a format is far quicker, but pandas finds none for some times, such as 1 PM."""
     samples = text.dropna().iloc[:: max(text.count() // 50, 1)]
-    orders = _day_first(text)
-    with warnings.catch_warnings(action="ignore"):  # that 13/01 cannot be month first
-        formats = {_guess_format(samples, dayfirst) for dayfirst in orders}
-    found = [_parse(text, one) for one in sorted(filter(None, formats))]
-    if not any(reading.count() == text.count() for reading in found):
-        found = [_parse(text, "mixed", dayfirst) for dayfirst in orders]
-    return _complete(text, found)
+    found = []
+    for dayfirst in _day_first(text):
+        with warnings.catch_warnings(action="ignore"):  # that 13/01 cannot be month first
+            formats = filter(None, (guess_datetime_format(one, dayfirst) for one in samples))
+            times = _parse(text, next(formats, "mixed"), dayfirst)
+        found.append(times if times.count() == text.count() else _parse(text, "mixed", dayfirst))
+    return found
 
 
 def may_be_durations(column: pd.Series) -> bool:
@@ -84,11 +88,6 @@ def _without_zone_names(text: pd.Series) -> pd.Series:
     return (bare + offsets.astype("str")).fillna(text)
 
 
-def _guess_format(samples: pd.Series, dayfirst: bool) -> str | None:
-    """Parsing by a format is far quicker, but pandas finds none for some times, such as 1 PM."""
-    return next(filter(None, (guess_datetime_format(one, dayfirst) for one in samples)), None)
-
-
 def _day_first(text: pd.Series) -> list[bool]:
     """Whether the day may come before the month, after it, or either: 13 is no month."""
     above_12 = r"(1[3-9]|[23]\d)[/.-]"
@@ -96,7 +95,7 @@ def _day_first(text: pd.Series) -> list[bool]:
         return [True]
     if text.str.match(rf"\d\d?[/-]{above_12}").any() or not text.str.match(r"\d\d?[/-]\d").any():
         return [False]
-    return [False, True]
+    return [True, False]
 
 
 def _parse(text: pd.Series, time_format: str, dayfirst: bool = False) -> pd.Series:

@@ -87,7 +87,7 @@ def _students(
     is_no_log = columns.listed or columns.series or options.key is not None
     if is_timed and is_no_log and (is_account or options.student):
         return read_ids(table, id_columns, "student_id")
-    advice = f"Give the columns of distinct ids with student=. {IF_LONG} {table.listing()}"
+    advice = f"Give the columns of distinct ids with student=. {IF_LONG}"
     student_ids = distinct_ids(table, id_columns, "student_id", advice)
     return np.arange(len(student_ids), dtype=np.int32), student_ids
 

@@ -23,9 +23,9 @@ def test_q3_is_the_pairwise_correlation_of_residuals(simulate):
 
 def test_a_question_asked_twice_stands_out(simulate):
     y = simulate(datasets.simulate_bank(20), 1000).to_wide()
-    y["again"] = y["q3"].where(np.arange(1000) % 3 > 0, y["q4"])
+    y["q21"] = y["q3"].where(np.arange(1000) % 3 > 0, y["q4"])
     top = checks.local_dependence(irtlib.TwoPL().fit(y).bank, y).iloc[0]
-    assert {top["first"], top["second"]} == {"q3", "again"}
+    assert {top["first"], top["second"]} == {"q3", "q21"}
     assert top["excess"] > 0.4
 
 

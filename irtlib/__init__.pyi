@@ -7,6 +7,7 @@ from . import explore as explore
 from . import information as information
 from . import metrics as metrics
 from . import plot as plot
+from . import reading as reading
 from . import report as report
 from . import sparse as sparse
 from .banks.diagnostic_bank import DiagnosticBank as DiagnosticBank

@@ -99,6 +99,12 @@ def test_every_public_name_is_in_the_manual():
     assert not missing
 
 
+def test_each_module_that_the_manual_names_comes_with_import_irtlib():
+    manual = "\n".join(PAGES.values())
+    modules = set(re.findall(r"^\.\. autofunction:: irtlib\.(\w+)\.", manual, re.M))
+    assert modules and not modules - set(irtlib.__all__)
+
+
 def test_each_docstring_example_can_be_pasted(tmp_path):
     """Doctest lends an example its module's names, which a reader does not have."""
     for name, found in public_objects():

@@ -63,7 +63,8 @@ class Sigmoid:
 class Logistic:
     """P(k) is proportional to exp(z_1 + ... + z_k), so that each step is a sigmoid.
 
-    This is the partial credit model (Masters, 1982; Muraki, 1992).
+    This is the partial credit model (Masters, 1982; Muraki, 1992). With one step it is the
+    ordinary logistic curve of the Rasch model and the 2PL, and a `Sigmoid` is made in its place.
     """
 
     def __new__(cls, z: np.ndarray) -> Any:

@@ -43,7 +43,10 @@ def random(bank: Bank, state: State) -> np.ndarray:
 
 @at_the_estimate
 def fisher(bank: ItemBank, theta: np.ndarray) -> np.ndarray:
-    """Fisher information, I(theta) = sum_s P_s'(theta)^2 / P_s(theta)."""
+    """Fisher information, I(theta) = sum_s P_s'(theta)^2 / P_s(theta).
+
+    For the 2PL this is a^2 P (1 - P). The sum is ``Items.information`` in banks/items.py.
+    """
     return bank.curves.take(IN_A_ROW).information(theta[:, None])
 
 

@@ -1,4 +1,8 @@
-"""The one EM loop, and the E-step that all models share. See "The EM algorithm"."""
+"""The one EM loop, and the E-step that all models share. See "The EM algorithm".
+
+`run` repeats `em_step`, which ``EMModel`` by default wraps in ``Accelerated``. The M-steps belong
+to the models: see ``AbilityProblem`` and ``DiagnosticProblem``.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol

@@ -1,5 +1,6 @@
 """Bayesian models for sparse logs, fitted by stochastic variational inference in Pyro.
 
+The Pyro functions are in bilinear.py, and the classes that users call are in models.py.
 Only ``fit`` imports torch. The result is plain arrays, which predict and score without it.
 """
 

@@ -1,4 +1,4 @@
-"""The three models. They differ only in how a question's loadings are made."""
+"""The settings and ``fit`` of the three models. Their Pyro functions are in bilinear.py."""
 
 from collections.abc import Callable
 from numbers import Integral

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Install the peers under benchmarks/.peers/. Needs Python 3.11 (for py-irt) and micromamba.
+# Install the peers under benchmarks/.peers/. Needs Python 3.11 (for py-irt), g++ and micromamba.
 set -eu
 mkdir -p "$(dirname "$0")/.peers"
 cd "$(dirname "$0")/.peers"
@@ -15,8 +15,9 @@ torch/bin/pip install -q py-irt==0.7.1 pyro-ppl==1.9.2 numpy==2.4.6 pandas==2.3.
 torch/bin/pip install -q --no-deps torch-measure==0.1.0  # without tabpfn, which it can do without
 
 python3.11 -m venv bkt
-bkt/bin/pip install -q pyBKT==1.4.3 numpy==2.2.6 pandas==2.3.3 pyarrow==27.0.0 \
-    scikit-learn==1.5.2  # pyBKT fails with the newest NumPy and scikit-learn
+# pyBKT fails with the newest NumPy and scikit-learn, and compiles its C++ only if it sees NumPy.
+bkt/bin/pip install -q numpy==2.2.6 scikit-learn==1.5.2 pandas==2.3.3 pyarrow==27.0.0 wheel
+bkt/bin/pip install -q --no-build-isolation --no-cache-dir --no-binary pyBKT pyBKT==1.4.3
 
 micromamba create -q -y -p "$PWD/r" -c conda-forge \
     r-base=4.5.3 r-mirt=1.46.1 r-tam=4.3_25 r-cdm=8.3_14

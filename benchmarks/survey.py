@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import traceback
 from contextlib import chdir
 from pathlib import Path
 from statistics import median
@@ -12,7 +13,7 @@ from benchmarks.drivers.calls import call
 from benchmarks.measure import RESULTS, measure, python, record, repeated
 
 SIZES = ("small", "large")
-REPEATS = {"repeat_for": 0.2, "slow": 1}  # seconds
+REPEATS = {"repeat_for": 0.2, "slow": 2}  # seconds
 # drivers/calls.py makes the inputs that these name. "$" marks a command.
 CALLS = [
     "$ python -c 'import irtlib'",
@@ -97,7 +98,8 @@ CALLS = [
     "cat.simulate(pool, design, theta).steps",
     "cat.simulate(marks_bank, design, theta).steps",
     "cat.simulate(vector_bank, design, vectors).steps",
-    "cat.simulate(stems, cat.Design(enemies='stem', pilot=[*'XYZ'], pilot_count=2), theta).steps",
+    "cat.simulate(stems, cat.Design(enemies='stem'), theta).steps",
+    "cat.simulate(ItemBank(pool.items[9:]), piloting, theta, true_bank=pool).steps",
     "cat.replay(exam_bank, design, exam).examinees",
     "cat.compare(pool, designs, few)",
     "cat.sympson_hetter(pool, design, few, ceiling=0.3)",
@@ -117,9 +119,13 @@ CALLS = [
 
 def time_small(text, folder):
     """In this process, since starting another would take far longer than the call."""
-    with chdir(folder):
-        run, _ = call(text, large=False)
-        runs = repeated([timeit(run, number=1)], lambda: [timeit(run, number=1)], **REPEATS)
+    try:
+        with chdir(folder):
+            run, _ = call(text, large=False)
+            runs = repeated([timeit(run, number=1)], lambda: [timeit(run, number=1)], **REPEATS)
+    except Exception:  # as with a driver, a failure is recorded and stops nothing
+        traceback.print_exc()
+        return {"failed": True}
     return {"seconds": median(seconds for (seconds,) in runs), "runs": len(runs)}
 
 

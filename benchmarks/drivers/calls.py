@@ -56,6 +56,7 @@ INPUTS = {
     "vector_bank": "MultidimensionalBank(data.loadings(rng, len(pool)).rename_axis('question_id'))",
     "vectors": "rng.normal(size=(len(theta), 4))",
     "vector_log": "datasets.simulate_responses(vector_bank, vectors, answers_per_student=20)",
+    "piloting": "cat.Design(pilot=pool.question_ids[:9], pilot_count=3)",
     "stems": "ItemBank(pool.to_frame().assign(stem=np.arange(len(pool)) // 3))",
     "curve": "experiment.answers_seen_curve(part_fit, parts[0], parts[2])",
 }

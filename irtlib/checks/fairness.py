@@ -9,7 +9,7 @@ from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.lookup import bank_of
 from irtlib.core import limits
 from irtlib.core.errors import DataError
-from irtlib.em.item_offsets import Samples
+from irtlib.em.population.item_offsets import Samples
 from irtlib.populations import agreement
 from irtlib.populations.groups import numbered_groups
 from irtlib.populations.population import Population

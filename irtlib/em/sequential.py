@@ -14,8 +14,8 @@ from irtlib.core.responses import Responses
 from irtlib.core.sequence import lock_step, only_questions, with_newcomers
 
 if TYPE_CHECKING:
-    from irtlib.em.ability_fit import LogisticFit
-    from irtlib.em.diagnostic_fit import DiagnosticFit
+    from irtlib.em.ability.fit import LogisticFit
+    from irtlib.em.diagnosis.fit import DiagnosticFit
 
 CELLS = 2**16  # of the posteriors that advance together, within the processor's cache
 # The grid must not depend on the log, or a later answer could change an earlier prediction. This

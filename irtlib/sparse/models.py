@@ -9,7 +9,7 @@ import pandas as pd
 from irtlib.core import limits
 from irtlib.core.errors import DataError, some
 from irtlib.core.linkage import warn_if_unlinked
-from irtlib.em.calibration import POPULATIONS
+from irtlib.em.ability.calibration import POPULATIONS
 from irtlib.reading import read_responses, read_table
 from irtlib.sparse.features import encode
 from irtlib.sparse.fit import SparseFit

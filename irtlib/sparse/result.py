@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.linalg import block_diag, null_space
 
 from irtlib.core.responses import Responses
-from irtlib.em.item_prior import ItemPrior
-from irtlib.em.review import review
+from irtlib.em.ability.item_prior import ItemPrior
+from irtlib.em.ability.review import review
 from irtlib.populations.population import Population
 from irtlib.sparse.features import Features
 from irtlib.sparse.fit import SparseFit, general_curves, score_students

@@ -14,8 +14,8 @@ from pyro.optim import PyroOptim
 from irtlib.core.errors import DataError, warn
 from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
-from irtlib.em.loose_scale import DIFFICULTY_SD
-from irtlib.em.review import survey
+from irtlib.em.ability.loose_scale import DIFFICULTY_SD
+from irtlib.em.ability.review import survey
 from irtlib.metrics import log_loss
 from irtlib.populations.population import Population
 from irtlib.sparse import bilinear

@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, logit
 
 import irtlib
-from irtlib.em import standard_errors
-from irtlib.em.item_prior import TAILS
+from irtlib.em.ability import standard_errors
+from irtlib.em.ability.item_prior import TAILS
 
 MODELS = [irtlib.Rasch, irtlib.TwoPL, irtlib.ThreePL]
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import irtlib
-from irtlib.em import diagnostic_errors
+from irtlib.em.diagnosis import standard_errors as diagnostic_errors
 
 pytestmark = pytest.mark.filterwarnings("ignore:The Q-matrix tells apart")
 

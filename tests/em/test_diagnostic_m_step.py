@@ -7,9 +7,9 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 import irtlib
-from irtlib.em.diagnostic import DiagnosticProblem
-from irtlib.em.monotone import Order
-from irtlib.em.profile_shares import LogLinearShares
+from irtlib.em.diagnosis.monotone import Order
+from irtlib.em.diagnosis.profile_shares import LogLinearShares
+from irtlib.em.diagnosis.steps import DiagnosticProblem
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -11,10 +11,10 @@ from scipy.special import expit, softmax
 
 import irtlib
 from irtlib.em import loop
+from irtlib.em.ability.known_items import KnownItems
+from irtlib.em.ability.newton import newton_step
+from irtlib.em.ability.parameters import Parameters
 from irtlib.em.acceleration import Accelerated
-from irtlib.em.known_items import KnownItems
-from irtlib.em.newton import newton_step
-from irtlib.em.parameters import Parameters
 
 NODES = np.linspace(-4, 4, 21)
 # Each model's P[score, node] from one item's row, written without the package, and a true row.

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
 import irtlib
-from irtlib.em import standard_errors
+from irtlib.em.ability import standard_errors
 
 MODELS = [irtlib.Rasch, irtlib.TwoPL, irtlib.ThreePL, irtlib.Graded]
 

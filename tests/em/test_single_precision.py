@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import irtlib
-from irtlib.em import ability_steps
+from irtlib.em.ability import steps as ability_steps
 
 
 def both_fits(monkeypatch, students, questions, **options):

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import irtlib
 from irtlib.datasets import simulate_log, simulate_responses
-from irtlib.em import review
+from irtlib.em.ability import review
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has not seen")
 

@@ -9,8 +9,8 @@ from scipy import sparse
 from irtlib.banks.belief import chance
 from irtlib.core.flags import count_flags, join_flags
 from irtlib.core.responses import Responses
-from irtlib.em.item_prior import ItemPrior
-from irtlib.em.review import review
+from irtlib.em.ability.item_prior import ItemPrior
+from irtlib.em.ability.review import review
 from irtlib.populations.population import Population
 from irtlib.sparse.dynamic.fit import DynamicFit
 from irtlib.sparse.dynamic.layout import Layout

@@ -8,9 +8,9 @@ import pandas as pd
 
 from irtlib.banks.scoring import Normal
 from irtlib.em import loop
-from irtlib.em.link_error import LinkError, item_link_covariance, link_error
-from irtlib.em.population_search import Found
-from irtlib.em.population_steps import PopulationProblem
+from irtlib.em.population.link_error import LinkError, item_link_covariance, link_error
+from irtlib.em.population.search import Found
+from irtlib.em.population.steps import PopulationProblem
 from irtlib.populations.population import Population
 from irtlib.populations.priors import Priors
 from irtlib.populations.regression import Coefficients

@@ -4,9 +4,9 @@ import numpy as np
 
 from irtlib.core.flags import item_flags
 from irtlib.core.parallel import map_parts
-from irtlib.em.ability_steps import AbilityProblem
-from irtlib.em.item_prior import G
-from irtlib.em.newton import derivatives, inverse_among
+from irtlib.em.ability.item_prior import G
+from irtlib.em.ability.newton import derivatives, inverse_among
+from irtlib.em.ability.steps import AbilityProblem
 
 
 def ability_flags(

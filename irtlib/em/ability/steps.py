@@ -13,11 +13,11 @@ from irtlib.core.answers import Answers, Block
 from irtlib.core.parallel import map_parts, slices
 from irtlib.core.progress import progress_bar
 from irtlib.em import loop
-from irtlib.em.byte_step import ByteStep
-from irtlib.em.item_prior import ItemPrior
-from irtlib.em.link import link_prior, link_step
-from irtlib.em.newton import Improved, newton_step
-from irtlib.em.parameters import Parameters
+from irtlib.em.ability.item_prior import ItemPrior
+from irtlib.em.ability.link import link_prior, link_step
+from irtlib.em.ability.newton import Improved, newton_step
+from irtlib.em.ability.parameters import Parameters
+from irtlib.em.diagnosis.byte_step import ByteStep
 from irtlib.populations.priors import Priors
 
 # Single precision pays only on a large log, and a long record's log-likelihood needs more digits.

@@ -13,8 +13,8 @@ from scipy import sparse
 from irtlib.core.answers import Block
 from irtlib.core.responses import Responses
 from irtlib.em import loop
-from irtlib.em.ability_steps import AbilityProblem
-from irtlib.em.newton import Improved
+from irtlib.em.ability.newton import Improved
+from irtlib.em.ability.steps import AbilityProblem
 from irtlib.populations.regression import Coefficients, Regression
 
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from irtlib.banks.curves import Curve
-from irtlib.em.item_prior import ItemPrior
-from irtlib.em.parameters import Parameters
+from irtlib.em.ability.item_prior import ItemPrior
+from irtlib.em.ability.parameters import Parameters
 
 SHORT_STEP, LONGEST_STEP = 0.3, 2  # in logits. Within the first, Q is nearly a parabola.
 

@@ -7,15 +7,15 @@ import pandas as pd
 
 from irtlib.banks.items import Items, point_columns, step_columns
 from irtlib.banks.scoring import posterior_summary
-from irtlib.em.ability_flags import ability_flags
-from irtlib.em.ability_steps import AbilityProblem
-from irtlib.em.item_prior import G, ItemPrior
-from irtlib.em.parameters import Parameters
-from irtlib.em.population_search import Found, Search
-from irtlib.em.population_steps import PopulationProblem
-from irtlib.em.population_tables import FittedPopulation
-from irtlib.em.score_levels import padded
-from irtlib.em.standard_errors import item_covariance
+from irtlib.em.ability.item_prior import G, ItemPrior
+from irtlib.em.ability.parameters import Parameters
+from irtlib.em.ability.score_levels import padded
+from irtlib.em.ability.slope_flags import ability_flags
+from irtlib.em.ability.standard_errors import item_covariance
+from irtlib.em.ability.steps import AbilityProblem
+from irtlib.em.population.search import Found, Search
+from irtlib.em.population.steps import PopulationProblem
+from irtlib.em.population.tables import FittedPopulation
 from irtlib.populations.population import Population
 
 # Made once: on a short test, even making an Index shows in the time of a fit.

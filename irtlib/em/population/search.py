@@ -12,9 +12,9 @@ from irtlib.banks.scoring import Normal
 from irtlib.core.linkage import linked_sets
 from irtlib.core.responses import Responses
 from irtlib.em import loop
-from irtlib.em.ability_steps import AbilityProblem
-from irtlib.em.item_prior import G, ItemPrior
-from irtlib.em.population_steps import PopulationProblem
+from irtlib.em.ability.item_prior import G, ItemPrior
+from irtlib.em.ability.steps import AbilityProblem
+from irtlib.em.population.steps import PopulationProblem
 from irtlib.populations import shape
 from irtlib.populations.adaptation import Traces
 from irtlib.populations.design import LEAST_SPREAD, Design, find_design, forms_differ, only

@@ -7,8 +7,8 @@ import pandas as pd
 
 from irtlib.core.errors import warn
 from irtlib.core.responses import Responses
-from irtlib.em.ability_fit import LogisticFit
-from irtlib.em.item_offsets import Samples
+from irtlib.em.ability.fit import LogisticFit
+from irtlib.em.population.item_offsets import Samples
 from irtlib.populations.agreement import Agreement, Estimates, purify
 
 DRIFTED = "drifted anchor"

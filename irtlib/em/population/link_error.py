@@ -13,7 +13,7 @@ import numpy as np
 from irtlib.banks.bank import tabulate
 from irtlib.banks.scoring import normalize
 from irtlib.core.answers import Block
-from irtlib.em.population_steps import PopulationProblem
+from irtlib.em.population.steps import PopulationProblem
 
 
 class LinkError(NamedTuple):

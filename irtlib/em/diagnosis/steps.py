@@ -11,10 +11,10 @@ from irtlib.core.answers import Answers
 from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
 from irtlib.em import loop
-from irtlib.em.byte_step import ByteStep
-from irtlib.em.monotone import Order
-from irtlib.em.profile_shares import FreeShares, LogLinearShares
-from irtlib.em.success_prior import SuccessPrior
+from irtlib.em.diagnosis.byte_step import ByteStep
+from irtlib.em.diagnosis.monotone import Order
+from irtlib.em.diagnosis.profile_shares import FreeShares, LogLinearShares
+from irtlib.em.diagnosis.success_prior import SuccessPrior
 
 WARM_UP_ROUNDS = 20
 SETTLED = 0.1  # a change in the priors, relative to their spread, that no estimate would show

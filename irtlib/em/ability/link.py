@@ -5,8 +5,8 @@ The known items are the anchors, or in the Rasch model every slope. See `paramet
 
 import numpy as np
 
-from irtlib.em.newton import derivatives
-from irtlib.em.parameters import Parameters
+from irtlib.em.ability.newton import derivatives
+from irtlib.em.ability.parameters import Parameters
 
 SPREAD_WORTH = 2.0  # with a prior, a fitted ability SD starts from two students' worth of SD 1
 ORIGIN_SD = 3.0  # keeps the students' mean finite where, say, everyone got every anchor right

@@ -12,9 +12,9 @@ from irtlib.core.answers import match_in_order
 from irtlib.core.errors import DataError, some, warn
 from irtlib.core.flags import diagnostic_flags
 from irtlib.em import loop
-from irtlib.em.diagnostic import DiagnosticProblem
-from irtlib.em.diagnostic_errors import standard_errors
-from irtlib.em.diagnostic_fit import DiagnosticFit
+from irtlib.em.diagnosis.fit import DiagnosticFit
+from irtlib.em.diagnosis.standard_errors import standard_errors
+from irtlib.em.diagnosis.steps import DiagnosticProblem
 from irtlib.em.model import EMModel, require_anchors
 from irtlib.reading import read_table
 from irtlib.reading.item_table import refuse

@@ -7,14 +7,14 @@ import numpy as np
 
 from irtlib.core.answers import Answers
 from irtlib.core.responses import Responses
-from irtlib.em.ability_flags import ability_flags
-from irtlib.em.ability_models import TwoPL
-from irtlib.em.item_prior import LEAST_SLOPE_SPREAD, ItemPrior
-from irtlib.em.known_items import look_up
-from irtlib.em.newton import derivatives
-from irtlib.em.population_finder import find_population
-from irtlib.em.score_levels import score_levels
-from irtlib.em.standard_errors import item_covariance
+from irtlib.em.ability.item_prior import LEAST_SLOPE_SPREAD, ItemPrior
+from irtlib.em.ability.known_items import look_up
+from irtlib.em.ability.models import TwoPL
+from irtlib.em.ability.newton import derivatives
+from irtlib.em.ability.score_levels import score_levels
+from irtlib.em.ability.slope_flags import ability_flags
+from irtlib.em.ability.standard_errors import item_covariance
+from irtlib.em.population.finder import find_population
 from irtlib.populations.groups import numbered_groups
 from irtlib.populations.population import Population
 

@@ -4,8 +4,8 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from irtlib.em.ability_models import TwoPL
-from irtlib.em.population_tables import FittedPopulation
+from irtlib.em.ability.models import TwoPL
+from irtlib.em.population.tables import FittedPopulation
 from irtlib.populations.design import find_design, forms_differ
 from irtlib.populations.population import ADAPTIVE, Population
 from irtlib.reading import read_responses
@@ -21,7 +21,7 @@ def find_population(responses: Any, population: str = "auto") -> Population:
     ----------
     responses : Responses, DataFrame or path
     population : str
-        See :class:`~irtlib.em.calibration.AbilityModel`.
+        See :class:`~irtlib.em.ability.calibration.AbilityModel`.
 
     Returns
     -------

@@ -7,7 +7,7 @@ question has an intercept for each step from one score to the next.
 import numpy as np
 
 from irtlib.banks.curves import Cumulative, Curve, Guessing, Logistic
-from irtlib.em.calibration import AbilityModel
+from irtlib.em.ability.calibration import AbilityModel
 
 
 class Rasch(AbilityModel):
@@ -21,7 +21,7 @@ class Rasch(AbilityModel):
     prior, accelerate, max_iterations, tolerance
         See :class:`~irtlib.em.model.EMModel`.
     population
-        See :class:`~irtlib.em.calibration.AbilityModel`.
+        See :class:`~irtlib.em.ability.calibration.AbilityModel`.
 
     Examples
     --------
@@ -51,7 +51,7 @@ class TwoPL(AbilityModel):
     prior, accelerate, max_iterations, tolerance
         See :class:`~irtlib.em.model.EMModel`.
     population
-        See :class:`~irtlib.em.calibration.AbilityModel`.
+        See :class:`~irtlib.em.ability.calibration.AbilityModel`.
 
     Examples
     --------
@@ -86,7 +86,7 @@ class ThreePL(AbilityModel):
     prior, accelerate, max_iterations, tolerance
         See :class:`~irtlib.em.model.EMModel`.
     population
-        See :class:`~irtlib.em.calibration.AbilityModel`.
+        See :class:`~irtlib.em.ability.calibration.AbilityModel`.
 
     Examples
     --------
@@ -118,7 +118,7 @@ class Graded(AbilityModel):
     prior, accelerate, max_iterations, tolerance
         See :class:`~irtlib.em.model.EMModel`.
     population
-        See :class:`~irtlib.em.calibration.AbilityModel`.
+        See :class:`~irtlib.em.ability.calibration.AbilityModel`.
 
     Examples
     --------

@@ -13,9 +13,9 @@ import numpy as np
 from irtlib.banks.scoring import normalize
 from irtlib.core.answers import Block
 from irtlib.core.parallel import map_parts
-from irtlib.em.ability_steps import AbilityProblem
-from irtlib.em.link import link_prior
-from irtlib.em.newton import derivatives, inverse_among, log_p_gradient
+from irtlib.em.ability.link import link_prior
+from irtlib.em.ability.newton import derivatives, inverse_among, log_p_gradient
+from irtlib.em.ability.steps import AbilityProblem
 
 FULL_BUDGET = 2e9  # parameters^2 x (students + parameters), past which the full matrix is too dear
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from irtlib.em.item_prior import D, ItemPrior
-from irtlib.em.population_search import Found, Search
+from irtlib.em.ability.item_prior import D, ItemPrior
+from irtlib.em.population.search import Found, Search
 
 DIFFICULTY_SD = 2.0  # in SDs of ability: wider than any real bank
 # The slopes of the two fits are within 5% on maximum-information and two-stage logs, and a factor

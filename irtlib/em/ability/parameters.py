@@ -18,9 +18,9 @@ from irtlib.banks.curves import NEVER, Curve
 from irtlib.banks.items import Items, step_sizes
 from irtlib.banks.scoring import Normal
 from irtlib.core.answers import Answers
-from irtlib.em.item_prior import USUAL_CENTRE, A, D, G
-from irtlib.em.known_items import KnownItems
-from irtlib.em.score_levels import padded
+from irtlib.em.ability.item_prior import USUAL_CENTRE, A, D, G
+from irtlib.em.ability.known_items import KnownItems
+from irtlib.em.ability.score_levels import padded
 
 NO_GUESSING = -40.0  # the g that stands for c = 0
 

@@ -11,18 +11,19 @@ from irtlib.banks.item_bank import ItemBank
 from irtlib.core.answers import Answers
 from irtlib.core.errors import DataError, some
 from irtlib.core.responses import Responses
-from irtlib.em import drift, loop
-from irtlib.em.ability_fit import LogisticFit
-from irtlib.em.ability_steps import AbilityProblem
-from irtlib.em.ability_tables import fit_tables
-from irtlib.em.item_prior import ItemPrior
-from irtlib.em.known_items import KnownItems, look_up, require_a_scale
-from irtlib.em.loose_scale import second_opinion
+from irtlib.em import loop
+from irtlib.em.ability.fit import LogisticFit
+from irtlib.em.ability.item_prior import ItemPrior
+from irtlib.em.ability.known_items import KnownItems, look_up, require_a_scale
+from irtlib.em.ability.loose_scale import second_opinion
+from irtlib.em.ability.parameters import Parameters
+from irtlib.em.ability.score_levels import number_scores
+from irtlib.em.ability.steps import AbilityProblem
+from irtlib.em.ability.tables import fit_tables
 from irtlib.em.model import EMModel
-from irtlib.em.parameters import Parameters
-from irtlib.em.population_search import Search
-from irtlib.em.population_steps import PopulationProblem
-from irtlib.em.score_levels import number_scores
+from irtlib.em.population import drift
+from irtlib.em.population.search import Search
+from irtlib.em.population.steps import PopulationProblem
 from irtlib.populations.groups import numbered_groups
 from irtlib.populations.population import ADAPTIVE
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from irtlib.banks.bank import scores_of
 from irtlib.core.responses import Responses
-from irtlib.em.known_items import KnownItems
+from irtlib.em.ability.known_items import KnownItems
 
 # Enough for 0 to 20, or 0 to 10 by halves. A fit's cost grows with the cube of this, and finer
 # marks lose nothing by counting partly as each of the scores beside them.

@@ -10,7 +10,7 @@ import numpy as np
 from irtlib.banks.profiles import look_alikes
 from irtlib.banks.scoring import normalize
 from irtlib.core.answers import Block
-from irtlib.em.diagnostic import DiagnosticProblem
+from irtlib.em.diagnosis.steps import DiagnosticProblem
 
 # With fewer students than this for each parameter, the full matrix is too noisy to invert:
 # at this ratio it already overstates the errors by a tenth.

@@ -13,8 +13,8 @@ from irtlib.banks.items import step_sizes
 from irtlib.banks.scoring import Normal, ability_grid
 from irtlib.core.answers import Answers, Block
 from irtlib.core.responses import Responses
+from irtlib.em.ability.newton import log_p_gradient
 from irtlib.em.loop import e_step
-from irtlib.em.newton import log_p_gradient
 from irtlib.populations.agreement import Estimates
 from irtlib.populations.design import only
 from irtlib.populations.priors import Priors

@@ -1,0 +1,1 @@
+"""EM for the DINA, DINO and G-DINA models. Their rules are in `models.py`."""

@@ -1,0 +1,1 @@
+"""EM for students who are not one normal population, and for the links between tests."""

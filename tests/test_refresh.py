@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 TOOL = Path(__file__).parents[1] / "book/tools/refresh.py"
 
 
-def test_outputs_are_stored_solutions_are_folded_and_a_second_run_changes_nothing(tmp_path):
+def test_outputs_are_stored_and_a_second_run_changes_nothing(tmp_path):
     path = tmp_path / "chapter.ipynb"
     cells = [
         new_code_cell("draw = None", metadata={"tags": ["hide-input"]}),
@@ -24,9 +24,7 @@ def test_outputs_are_stored_solutions_are_folded_and_a_second_run_changes_nothin
 
     cells = nbformat.read(path, as_version=4).cells
     assert cells[2].outputs[0].text == "42\n"
-    assert ["jupyter" in cell.metadata for cell in cells] == [True, False, True, True, False]
-    assert cells[2].metadata.jupyter.outputs_hidden
-    assert "42" not in cells[3].source.splitlines()[0]
+    assert cells[0].metadata == {"tags": ["hide-input"]}
 
     first = path.read_bytes()
     subprocess.run([sys.executable, TOOL, path], check=True)

@@ -31,8 +31,9 @@ def test_a_session_saved_at_every_turn_is_the_same_test(request, finish, kind):
     assert (resumed.reason, resumed.next_item()) == ("max_items", None)
 
 
-def test_format_1_still_opens():
-    saved = json.loads(FIXTURE.read_text())
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_still_opens(version):
+    saved = json.loads(FIXTURE.with_stem(f"session_format_{version}").read_text())
     session = cat.Session.from_json(
         json.dumps(saved["session"]), ItemBank(pd.DataFrame(saved["bank"]))
     )

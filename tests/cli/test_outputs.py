@@ -49,7 +49,10 @@ def test_bad_input(line, message, run):
 
 @pytest.mark.parametrize("stop", STOPS)
 @pytest.mark.parametrize("folder", ["out", "new/deep"])
-def test_an_interrupt_while_writing(stop, folder, run, monkeypatch):
+def test_an_interrupt_while_writing(stop, folder, run, monkeypatch, request):
+    # A shell's background job ignores some of these, and the command leaves that as it is.
+    inherited = signal.signal(stop, signal.SIG_DFL)
+    request.addfinalizer(lambda: signal.signal(stop, inherited))
     run("fit log.csv --model rasch --out out")
     before = everything()
     monkeypatch.setattr(Report, "render", lambda *_, **__: signal.raise_signal(stop))

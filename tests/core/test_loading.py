@@ -34,3 +34,18 @@ def test_format_1_opens(name):
     with pytest.warns(irtlib.IrtWarning):
         predictions = fit.predict(pd.DataFrame(pairs, columns=["student_id", "question_id"]))
     assert predictions == pytest.approx(expected["predictions"], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["Graded", "TwoPL", "DINA", "Hierarchical", "Dynamic"])
+def test_format_2_opens(name):
+    """Graded has points and groups, and TwoPL has anchors and a prior that follows the forms."""
+    folder = FOLDER.with_name("format_2")
+    fit = irtlib.load(folder / f"{name}.irt")
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    new = {"student_id": "new", "question_id": ["q1", "q2", "q5"], "correct": [1, 0, 1]}
+    tables = {"item": fit.items, "student": fit.students, "score": fit.score(pd.DataFrame(new))}
+    for key, table in tables.items():
+        found = table.iloc[0][list(expected[key])].to_dict()
+        assert found == pytest.approx(expected[key], abs=1e-4)
+    pairs = pd.DataFrame({"student_id": ["s1", "s160"], "question_id": ["q2", "q9"]})
+    assert fit.predict(pairs) == pytest.approx(expected["predictions"], abs=1e-4)

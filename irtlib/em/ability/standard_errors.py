@@ -74,6 +74,12 @@ def _in_full(
     gradients = _gradients(problem, rows, everything)[column, :, item]
     missing, last_term = _missing(problem, x, gradients, item, degrees)
     information = complete * (item[:, None] == item) - missing
+    if problem.prior is not None and parameters.guessing:  # a floor's curvature can be negative
+        first, second = np.nonzero(item[:, None] == item)
+        own = np.zeros((*rows.shape, rows.shape[1]))
+        at = item[first], column[first], column[second]
+        own[at] = information[first, second]
+        information[first, second] = _positive(own)[at]
 
     # `basis` takes what is fitted, the free parameters and the link, to all that moves.
     free = parameters.free[item, column]
@@ -181,8 +187,7 @@ def _item_by_item(problem: AbilityProblem, x: np.ndarray, counts: np.ndarray) ->
 
     information = np.concatenate(list(map_parts(own_information, problem.item_blocks())))
     counted = np.where(parameters.anchors.found[:, None], _moving(problem), parameters.free)
-    values, axes = np.linalg.eigh(information * counted[:, :, None] * counted[:, None, :])
-    own = axes * np.maximum(values, 1e-9)[:, None] @ axes.mT  # now positive definite
+    own = _positive(information * counted[:, :, None] * counted[:, None, :])
     covariance = np.zeros((len(rows), width + 2, width + 2))
     precision = own + _prior_precision(problem, rows)[:, :, None] * np.eye(width)
     covariance[:, :-2, :-2] = inverse_among(precision, parameters.free)
@@ -202,6 +207,12 @@ def _item_by_item(problem: AbilityProblem, x: np.ndarray, counts: np.ndarray) ->
         along = np.column_stack([move, np.tile(link_move, (len(rows), 1))])
         covariance += along[:, :, None] * along[:, None, :] / held
     return covariance
+
+
+def _positive(blocks: np.ndarray) -> np.ndarray:
+    """The nearest positive definite matrices: answers can add nothing to a prior, but not less."""
+    values, axes = np.linalg.eigh(blocks)
+    return axes * np.maximum(values, 1e-9)[:, None] @ axes.mT
 
 
 def _with_ties(problem: AbilityProblem, covariance: np.ndarray) -> np.ndarray:

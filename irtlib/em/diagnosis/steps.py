@@ -17,6 +17,7 @@ from irtlib.em.diagnosis.profile_shares import FreeShares, LogLinearShares
 from irtlib.em.diagnosis.success_prior import SuccessPrior
 
 WARM_UP_ROUNDS = 20
+WORTH_SINGLE_PRECISION = 50_000  # students x classes. Its rounding varies with the row order.
 SETTLED = 0.1  # a change in the priors, relative to their spread, that no estimate would show
 
 
@@ -91,11 +92,12 @@ class DiagnosticProblem:
         return (self.made_up * np.log([1 - p, p])).sum() + self.shares.log_prior(share_parameters)
 
     def warm_up(self, x: np.ndarray) -> np.ndarray:
-        """Rounds of EM, in quick single precision, that learn the priors as they go."""
+        """Rounds of EM that learn the priors as they go."""
         assert isinstance(self.shares, LogLinearShares)
+        is_large = self.answers.n_students * len(self.first) > WORTH_SINGLE_PRECISION
         for _ in progress_bar(iter(range(WARM_UP_ROUNDS)), "Learning the priors"):
             self.made_up = self.prior.made_up_answers()
-            expected = self.e_step(x, np.float32)
+            expected = self.e_step(x, np.float32 if is_large else float)
             x = self.m_step(x, expected)
             changes = self.prior.learn(expected.counts), self.shares.learn(self.unpack(x)[1])
             if max(changes) < SETTLED:

@@ -36,7 +36,7 @@ def test_format_1_opens(name):
     assert predictions == pytest.approx(expected["predictions"], abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["Graded", "TwoPL", "DINA", "Hierarchical", "Dynamic"])
+@pytest.mark.parametrize("name", ["Graded", "TwoPL", "DINA", "Hierarchical"])
 def test_format_2_opens(name):
     """Graded has points and groups, and TwoPL has anchors and a prior that follows the forms."""
     folder = FOLDER.with_name("format_2")

@@ -1,5 +1,6 @@
 """Posteriors over a grid of abilities, and their means: the EAP score. See "The EM algorithm"."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,8 +60,8 @@ def ability_grid(
     """
     needed = width / np.sqrt(np.maximum(1 + information * prior.sd**2, 9))
     far = max(reach)
-    spacing = far / np.ceil(far / max(needed.min(), finest))
-    below, above = np.ceil(np.divide(reach, spacing) - 1e-9)
+    spacing = far / math.ceil(far / max(needed.min(), finest))
+    below, above = (math.ceil(side / spacing - 1e-9) for side in reach)
     nodes = prior.mean + prior.sd * spacing * np.arange(-below, above + 1)
     return nodes, np.maximum(needed // spacing, 1).astype(int)
 

@@ -30,7 +30,7 @@ class Accelerated:
         self.last = now
         self.targets.append(now.target)
         self.moves.append(now.target - now.x)
-        return now._replace(target=now.target + self._leap())
+        return now._replace(target=now.target + self._leap()) if len(self.moves) > 1 else now
 
     def _leap(self) -> np.ndarray:
         """Mix the recent targets with the weights that make their moves cancel most nearly."""

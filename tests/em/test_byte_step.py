@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 import irtlib
 from irtlib.core.answers import Answers
 from irtlib.em import loop
-from irtlib.em.diagnosis.byte_step import ByteStep
+from irtlib.em.byte_step import ByteStep
 
 
 @pytest.mark.parametrize("questions", [1, 8, 13, 64])

@@ -65,7 +65,7 @@ class ItemPrior(NamedTuple):
         evidence = total(from_data)
         # The answers say little of g, so its centre takes a Newton step and not a mean.
         gap = total(rows - self.centre[G])[G] + USUAL_CENTRE[G] - self.centre[G]
-        centre[G] = self.centre[G] + np.clip(gap / (evidence[G] + 1), -0.5, 0.5)
+        centre[G] = self.centre[G] + min(max(gap / (evidence[G] + 1), -0.5), 0.5)
         means = total(rows) / np.maximum(total(used), 1)
         means[G] = centre[G]
         squares = total((rows - means[kind]) ** 2)

@@ -70,7 +70,7 @@ def _in_full(
     parameters, everything = problem.parameters, slice(None)
     rows, link = parameters.unpack(x)
     item, column = np.nonzero(_moving(problem))
-    complete = _complete(problem, rows, counts, everything)[item[:, None], column[:, None], column]
+    complete = _complete(problem, rows, counts, everything)[item, column].take(column, axis=1)
     gradients = _gradients(problem, rows, everything)[column, :, item]
     missing, last_term = _missing(problem, x, gradients, item, degrees)
     information = complete * (item[:, None] == item) - missing
@@ -115,7 +115,7 @@ def _missing(
         nodes = problem.nodes[:: block.stride]
         posterior, _ = normalize(log_joint + problem.log_weights(block))
         matrix = block.matrix if isinstance(block.matrix, np.ndarray) else block.matrix.toarray()
-        given = answers.unfold(matrix.T)[:, item]  # [score, parameter, student]
+        given = answers.unfold(matrix.T.copy()).take(item, axis=1)  # [score, parameter, student]
         by_score = gradients[..., :: block.stride].swapaxes(0, 1)
         total = np.zeros((2, len(item), len(item)))
         for weights in islice(_polynomial_weights(posterior, nodes), degrees):

@@ -17,7 +17,7 @@ from irtlib.em.ability.item_prior import ItemPrior
 from irtlib.em.ability.link import link_prior, link_step
 from irtlib.em.ability.newton import Improved, newton_step
 from irtlib.em.ability.parameters import Parameters
-from irtlib.em.diagnosis.byte_step import ByteStep
+from irtlib.em.byte_step import ByteStep
 from irtlib.populations.priors import Priors
 
 # Single precision pays only on a large log, and a long record's log-likelihood needs more digits.
@@ -45,6 +45,10 @@ class AbilityProblem:
         elif not (note or self.priors) and ByteStep.suits(self.answers, len(self.nodes)):
             return self._byte_step(table, Normal().log_weights(self.nodes))
         return loop.e_step(self.answers, table, self.log_weights, self.strides, note)
+
+    @cached_property
+    def _most_answers(self) -> int:
+        return int(self.answers.n.max())
 
     @cached_property
     def _byte_step(self) -> ByteStep:
@@ -104,9 +108,8 @@ class AbilityProblem:
             self.lay_grid(x)
             expected = self.e_step(x, quick=True)
             better, found = self.improve(x, expected)
-            mean, square = (
-                expected.students @ self.nodes[:, None] ** [1, 2] / expected.students.sum()
-            )
+            shares = expected.students / expected.students.sum()
+            mean, square = shares @ self.nodes, shares @ self.nodes**2
             better = self.parameters.rescaled(better, mean, np.sqrt(max(square - mean**2, 0.01)))
             change, x = self.learn(x, better, found), better
             if change < 0.02:
@@ -129,9 +132,7 @@ class AbilityProblem:
         # out over the students. Without a prior, aim at the exact maximum.
         width, reach = (1.3, 6.0) if self.prior is None else (1.9, 5.2)
         # Nor need abilities be placed more finely than so many students can place an item.
-        finest = (
-            0.05 if self.prior is None else np.clip(1.5 / self.answers.n.max() ** 0.5, 0.05, 0.2)
-        )
+        finest = 0.05 if self.prior is None else min(max(1.5 / self._most_answers**0.5, 0.05), 0.2)
         if self.rough:
             reach, finest = 4.0, 0.3
         if self.priors is not None:
@@ -179,9 +180,11 @@ class AbilityProblem:
         if self.prior is None:
             return pull, np.zeros(2)
         precision = self.prior.precision(rows, parameters.kind) * parameters.free
+        curvature = moves**2 @ precision.ravel()
+        if not parameters.linked.any():
+            return pull, curvature
         _, link_gradient, link_precision = link_prior(link) * parameters.linked
-        curvature = moves**2 @ precision.ravel() + link[1] ** 2 * link_precision
-        return pull + link[1] * link_gradient, curvature
+        return pull + link[1] * link_gradient, curvature + link[1] ** 2 * link_precision
 
     def _better_prior(self, prior: ItemPrior, rows: np.ndarray, found: Improved) -> ItemPrior:
         """A better prior, from the items and the share of each that its answers fix."""
@@ -194,7 +197,7 @@ class AbilityProblem:
         share = from_data[:, 0] * revealed / (1 + revealed)
         from_data[:, 0] = share / (share + 1 - from_data[:, 0] + 1e-12)
         anchored = parameters.anchors.found  # the prior learns from their a and d, but not their g
-        from_data[anchored, : len(parameters.points)] = parameters.exists[
-            anchored, : len(parameters.points)
-        ]
+        if anchored.any():
+            known = anchored, slice(len(parameters.points))
+            from_data[known] = parameters.exists[known]
         return prior.learn(rows, parameters.kind, from_data, moves.sum(axis=0))

@@ -148,4 +148,5 @@ def _prior_table(problem: AbilityProblem, x: np.ndarray) -> pd.DataFrame | None:
     centre = prior.centre if fitted[0] else [rows[:, 0].mean(), *prior.centre[1:]]
     spread = np.sqrt(to_reported[:, fitted] ** 2 @ prior.spread[fitted] ** 2)
     table = np.column_stack([to_reported @ centre, spread])
-    return pd.DataFrame(table[fitted], PARAMETERS[fitted], PRIOR_COLUMNS.copy())
+    kinds = slice(fitted.argmax(), fitted.argmax() + fitted.sum())  # a mask is far slower
+    return pd.DataFrame(table[kinds], PARAMETERS[kinds], PRIOR_COLUMNS.copy())

@@ -11,7 +11,7 @@ from irtlib.core.answers import Answers
 from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
 from irtlib.em import loop
-from irtlib.em.diagnosis.byte_step import ByteStep
+from irtlib.em.byte_step import ByteStep
 from irtlib.em.diagnosis.monotone import Order
 from irtlib.em.diagnosis.profile_shares import FreeShares, LogLinearShares
 from irtlib.em.diagnosis.success_prior import SuccessPrior

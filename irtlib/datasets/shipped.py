@@ -9,15 +9,11 @@ from irtlib.core.errors import DataError, some
 from irtlib.core.responses import Responses
 from irtlib.reading import read_responses, read_table
 
-RESPONSES: dict[str, dict[str, Any]] = {  # with the options that read each
-    "lsat6": {},
-    "lsat7": {},
-    "timss11": {},
-    "ecpe": {},
-    "fraction_subtraction": {},
+OPTIONS: dict[str, dict[str, Any]] = {  # for reading those that need any
     "mathexam": {"group": "sitting"},
     "timss11_two_countries": {"group": "country", "points": True},
 }
+RESPONSES = ("lsat6", "lsat7", "timss11", "ecpe", "fraction_subtraction", *OPTIONS)
 TABLES = ("timss11_items", "ecpe_q", "fraction_subtraction_q")
 
 
@@ -44,10 +40,10 @@ def load(name: str) -> Responses | pd.DataFrame:
     >>> irtlib.datasets.load("ecpe_q").shape
     (28, 4)
     """
-    if name not in (*RESPONSES, *TABLES):
-        known = some([*RESPONSES, *TABLES], 20)
+    if name not in RESPONSES + TABLES:
+        known = some(RESPONSES + TABLES, 20)
         raise DataError(f"No data set is named {name!r}. The data sets are {known}.")
     with resources.as_file(resources.files("irtlib.data") / f"{name}.csv") as path:
         if name in TABLES:
             return read_table(path).reset_index()
-        return read_responses(path, **RESPONSES[name])
+        return read_responses(path, **OPTIONS.get(name, {}))

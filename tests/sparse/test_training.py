@@ -8,6 +8,7 @@ import pandas as pd
 import pyro
 import pytest
 import torch
+from threadpoolctl import threadpool_limits
 
 import irtlib
 from irtlib.core import limits
@@ -42,6 +43,14 @@ def test_global_state_is_untouched_even_inside_a_checkpoint(answers):
         assert state() == during[-1] == before
 
 
+@pytest.fixture
+def one_blas_thread():
+    """A sum's last bit depends on how many threads add it, which only the main thread can set."""
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+@pytest.mark.usefixtures("one_blas_thread")
 def test_fits_in_threads_equal_fits_alone_and_keep_the_callers_parameters(answers):
     models = [irtlib.BayesianTwoPL(), irtlib.Factorization(dims=2)] * 2
     with pyro.get_param_store().scope(), ThreadPoolExecutor(4) as pool:

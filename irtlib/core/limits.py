@@ -1,5 +1,7 @@
 """Stated limits, set above real use. Input past one is refused before any work is done."""
 
+from numbers import Integral
+
 from irtlib.core.errors import DataError
 
 ATTRIBUTES = 16  # a diagnostic model has 2^attributes profiles
@@ -17,6 +19,12 @@ PACKING_RATIO, LARGE_BYTES = 200, 2**28
 def check(what: str, size: float, limit: float) -> None:
     if size > limit:
         raise DataError(f"Too large: {size:,.0f} {what}. The limit is {limit:,.0f}.")
+
+
+def check_counts(**counts: object) -> None:
+    for name, value in counts.items():
+        if not isinstance(value, Integral) or value < 1:
+            raise DataError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
 def check_unpacked(size: int, packed: int) -> None:

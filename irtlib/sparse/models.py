@@ -1,7 +1,6 @@
 """The settings and ``fit`` of the three models. Their Pyro functions are in bilinear.py."""
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any
 
 import pandas as pd
@@ -60,9 +59,7 @@ class Factorization:
         max_steps: int = 1000,
         batch_size: int = 300_000,
     ) -> None:
-        for name, value in {"dims": dims, "max_steps": max_steps, "batch_size": batch_size}.items():
-            if not isinstance(value, Integral) or value < 1:
-                raise DataError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        limits.check_counts(dims=dims, max_steps=max_steps, batch_size=batch_size)
         limits.check("dimensions", dims, limits.DIMENSIONS)
         if prior not in ("learned", "fixed"):
             raise DataError(f"prior must be 'learned' or 'fixed', not {prior!r}.")

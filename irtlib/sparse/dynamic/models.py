@@ -1,7 +1,6 @@
 """The dynamic model, as users call it."""
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -48,9 +47,7 @@ class Dynamic:
     """
 
     def __init__(self, item_features: Any = None, dims: int = 8, *, steps: int = 500) -> None:
-        for name, value in {"dims": dims, "steps": steps}.items():
-            if not isinstance(value, Integral) or value < 1:
-                raise DataError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        limits.check_counts(dims=dims, steps=steps)
         limits.check("dimensions", dims, limits.MOVING_DIMENSIONS)
         self.dims, self.steps = int(dims), int(steps)
         self.item_features = None if item_features is None else read_table(item_features)

@@ -39,7 +39,9 @@ class Accelerated:
         gram = changes @ changes.T
         gram += np.diag(1e-9 * gram.diagonal() + 1e-300)  # least squares, with a ridge
         leap = np.linalg.solve(gram, changes @ moves[-1]) @ (targets[:-1] - targets[1:])
-        if leap @ moves[-1] < 0:  # it points back, at a saddle that EM is leaving
+        # A leap may cut short a move that overshoots. One that ends behind the move's start is
+        # aimed at a saddle that EM is leaving.
+        if (moves[-1] + leap) @ moves[-1] < 0:
             leap = -leap
         return leap / max(1, np.abs(leap).max())
 

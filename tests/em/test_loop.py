@@ -117,3 +117,25 @@ def test_the_spread_of_slopes_does_not_collapse_when_students_answer_few():
     )
     # Crediting each answer with a known ability would give 0.12.
     assert 0.25 < irtlib.TwoPL().fit(data).item_prior.spread["a"] < 0.5
+
+
+def test_acceleration_damps_steps_that_overshoot():
+    def overshooting(x):
+        """Each step up -x^2 lands almost as far beyond the top as it began."""
+        return loop.Step(x, None, -(x[0] ** 2), -0.99 * x)
+
+    run = loop.run(Accelerated(overshooting), np.array([0.5]), 1000, 1e-6)
+    assert run.last.x[0] == pytest.approx(0, abs=1e-6)
+    assert len(run.history) < 10  # plain steps take over 1,000
+
+
+@pytest.mark.parametrize("model", [irtlib.TwoPL, irtlib.ThreePL])
+@pytest.mark.filterwarnings("ignore::irtlib.IrtWarning")
+def test_a_tiny_class_settles_quickly_and_does_not_magnify_rounding(model):
+    bank = irtlib.datasets.simulate_bank(12)
+    for seed in range(10):
+        abilities = np.random.default_rng(seed).normal(0, 2, size=13)
+        wide = irtlib.datasets.simulate_responses(bank, abilities, seed=seed).to_wide()
+        fit, reordered = model().fit(wide), model().fit(wide.iloc[::-1, ::-1])
+        assert len(fit.history) < 30
+        assert_allclose(reordered.items.b[fit.items.index], fit.items.b, atol=1e-11, rtol=1e-11)

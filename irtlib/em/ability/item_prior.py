@@ -67,7 +67,7 @@ class ItemPrior(NamedTuple):
         gap = total(rows - self.centre[G])[G] + USUAL_CENTRE[G] - self.centre[G]
         centre[G] = self.centre[G] + min(max(gap / (evidence[G] + 1), -0.5), 0.5)
         means = total(rows) / np.maximum(total(used), 1)
-        means[G] = centre[G]
+        means[G] = self.centre[G]  # about which they were fitted: a step is no sign of spread
         squares = total((rows - means[kind]) ** 2)
         variance = (squares + WORTH * USUAL_SPREAD**2) / (evidence + WORTH)
         return ItemPrior(centre, np.sqrt(variance + (USUAL_SPREAD * FEW / len(rows)) ** 2))

@@ -1,7 +1,9 @@
 """Work through blocks of an array on several cores."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -10,6 +12,9 @@ from threadpoolctl import LibController, ThreadpoolController
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
+
+_LOCK = threading.RLock()
+_HOLDS: list[list[int]] = []  # for each open serial_algebra, the threads that each library had
 
 # Freeing one large array tells glibc to keep smaller ones for reuse. Otherwise it returns each
 # block's tables to the system, and mapping them again can take longer than the arithmetic.
@@ -22,23 +27,35 @@ def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator
 
 
 def in_threads(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
-    """Yield work(part) in order, on the threads that NumPy's linear algebra would have used.
-
-    A part's matrix products are small: split further, they wait for cores and are far slower.
-    """
-    allowed = [library.get_num_threads() for library in _blas()]
-    threads = min(len(parts), min(allowed, default=1))
-    try:
-        for library in _blas():
-            library.set_num_threads(1)
-        if threads < 2:
+    """Yield work(part) in order, on the threads that NumPy's linear algebra would have used."""
+    with serial_algebra() as allowed:
+        if (threads := min(len(parts), allowed)) < 2:
             yield from map(work, parts)
         else:
             with ThreadPoolExecutor(threads) as pool:
                 yield from pool.map(work, parts)
+
+
+@contextmanager
+def serial_algebra() -> Iterator[int]:
+    """Hold linear algebra to one thread, and give the number that it had. This may be nested.
+
+    Our matrix products are small: split further, they wait for cores and are far slower. After
+    each one the library's threads also spin for a while, on the cores that other work needs.
+    """
+    with _LOCK:
+        _HOLDS.append(_HOLDS[0] if _HOLDS else [library.get_num_threads() for library in _blas()])
+        allowed = _HOLDS[0]
+        for library in _blas():
+            library.set_num_threads(1)
+    try:
+        yield min(allowed, default=1)
     finally:
-        for library, count in zip(_blas(), allowed, strict=True):
-            library.set_num_threads(count)
+        with _LOCK:
+            _HOLDS.pop()
+            if not _HOLDS:
+                for library, count in zip(_blas(), allowed, strict=True):
+                    library.set_num_threads(count)
 
 
 def slices(start: int, stop: int, most: int) -> list[slice]:

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
+from irtlib.core.answers import by_rows
 from irtlib.core.responses import Responses
 
 SURE = 3.5  # standard errors
@@ -34,9 +34,7 @@ class Traces:
 
     def __post_init__(self) -> None:
         shape, where = (len(self.form), self.table.shape[1]), self.scored
-        self.scores = sparse.csr_array(
-            (where.correct * 1.0, (where.student, where.question)), shape
-        )
+        self.scores = by_rows(where.correct * 1.0, where.student, where.question, shape)
         self.asked = self.scores.copy()
         self.asked.data[:] = 1
         self.x = self.means[self.form]

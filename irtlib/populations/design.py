@@ -14,6 +14,7 @@ from scipy import sparse, special
 
 from irtlib.core.answers import by_rows
 from irtlib.core.linkage import linked_sets
+from irtlib.core.parallel import serial_algebra
 from irtlib.core.responses import Responses
 
 WEAKEST = 0.4  # singular value: that of two forms which differ in a sixth of their questions
@@ -40,6 +41,7 @@ def only(responses: Responses, rows: np.ndarray) -> Responses:
     return replace(responses, student=student, question=question, correct=responses.correct[rows])
 
 
+@serial_algebra()
 def find_design(responses: Responses, anchored: np.ndarray | None = None) -> Design | None:
     """The covariates, or None if the questions were dealt out alike or at random."""
     n_students, n_questions = len(responses.student_ids), len(responses.question_ids)
@@ -48,25 +50,25 @@ def find_design(responses: Responses, anchored: np.ndarray | None = None) -> Des
         return None
     # A number for each question that comes from its id alone. Their sum names a form.
     keys = (pd.util.hash_array(responses.question_ids.to_numpy(object)) >> 24).astype(float)
-    sums = np.bincount(responses.student, keys[responses.question], n_students)
-    _, first, form, sizes = np.unique(sums, True, True, True)
-    one_of_each, shape = responses, (len(sizes), n_questions)
+    where, shape = (responses.student, responses.question), (n_students, n_questions)
+    asked = by_rows(np.ones(len(responses), bool), *where, shape)
+    asked.data = np.ones(asked.nnz)  # only now, since sorting doubles would take more memory
+    form = pd.factorize(asked @ keys)[0]
+    _, first, sizes = np.unique(form, return_index=True, return_counts=True)
     if len(sizes) < n_students:
-        one_of_each = only(responses, (first[form] == np.arange(n_students))[responses.student])
-    where = form.astype(np.int32).take(one_of_each.student), one_of_each.question
-    asked = by_rows(np.ones(len(one_of_each)), *where, shape)
+        asked = asked[first]
 
     values, coordinates = _correspondence(asked, sizes, keys, most)
     if not len(values):
         return None
-    lengths = asked.sum(axis=1)
+    lengths = np.diff(asked.indptr).astype(float)
     sizes = np.where(lengths > 0, sizes, 0)
 
     def covariates() -> np.ndarray:
         return asked @ coordinates / np.maximum(lengths, 1)[:, None]
 
     # Nothing compares sets of students who share no question, so give each the mean 0.
-    of_student, of_question = linked_sets(one_of_each, anchored)
+    of_student, of_question = linked_sets(responses, anchored)
     members = sparse.coo_array((sizes, (of_student[first].clip(0), np.arange(len(sizes)))))
     means = members @ covariates() / np.maximum(members.sum(axis=1), 1)[:, None]
     coordinates = coordinates - means[of_question.clip(max=len(means) - 1)]
@@ -87,7 +89,7 @@ def _correspondence(
     The matrix is (A - E) / sqrt(row total x column total), where A counts each student's
     answers to each question and E is what those totals alone would give.
     """
-    lengths, takers = asked.sum(axis=1), sizes @ asked
+    lengths, takers = np.diff(asked.indptr).astype(float), sizes @ asked
     total = takers.sum()
     by_form, by_question = np.sqrt(sizes / np.maximum(lengths, 1)), (takers + PADDING) ** -0.5
     # The largest singular value of a random design (Marchenko and Pastur, 1967).
@@ -116,6 +118,7 @@ def _correspondence(
     return values[strong], vectors[:, strong] * by_question[:, None]
 
 
+@serial_algebra()
 def forms_differ(responses: Responses, design: Design) -> bool:
     """Whether, on the same questions, students of some forms clearly do better than others.
 
@@ -130,7 +133,7 @@ def forms_differ(responses: Responses, design: Design) -> bool:
     takers = np.maximum(np.bincount(question, minlength=n_questions), 1)
     residual = share - (np.bincount(question, share, n_questions) / takers)[question]
     shape = n_students, n_questions
-    residuals = sparse.csr_array((residual, (student, question)), shape)
+    residuals = by_rows(residual, student, question, shape)
     asked = sparse.csr_array((np.ones(residuals.nnz), residuals.indices, residuals.indptr), shape)
     lengths, sums = np.diff(residuals.indptr), residuals.sum(axis=1)
 

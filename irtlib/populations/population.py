@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from irtlib.banks.scoring import Normal
+from irtlib.core.answers import by_rows
 from irtlib.core.responses import Responses
 from irtlib.populations.priors import Priors
 from irtlib.populations.regression import Coefficients
@@ -73,7 +73,7 @@ class Population(NamedTuple):
         table = self.coordinates.reindex(responses.question_ids).to_numpy()
         table = np.column_stack([~np.isnan(table[:, 0]), np.nan_to_num(table)])
         where, shape = (responses.student, responses.question), (n_students, len(table))
-        sums = sparse.csr_array((np.ones(len(responses)), where), shape) @ table
+        sums = by_rows(np.ones(len(responses)), *where, shape) @ table
         x = sums / np.maximum(sums[:, :1], 1)
         x[:, 0] = 1
         return x, sums[:, 0] > 0

@@ -67,7 +67,7 @@ class InnerProducts(torch.autograd.Function):
         ctx.at = at
         # Repeated answers are repeated entries, and torch wants no more entries than cells.
         spare_rows = max(0, -(-len(at.values) // len(left)) - len(right))
-        padding = -left.shape[1] % 16  # whole vector registers are twice as fast
+        padding = -left.shape[1] % 8  # whole vector registers are several times as fast
         left, right = F.pad(left, (0, padding)), F.pad(right, (0, padding, 0, spare_rows))
         with warnings.catch_warnings(action="ignore"):  # torch calls its CSR tensors beta
             entries = at.row_starts, at.columns, at.values

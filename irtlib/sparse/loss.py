@@ -12,11 +12,13 @@ from typing import Any
 import pyro
 import pyro.distributions as dist
 import torch
-import torch.nn.functional as F
 from pyro import poutine
 from pyro.poutine.util import prune_subsample_sites, site_is_subsample
 
+from irtlib.core.parallel import slices
 from irtlib.sparse.uncertain import LikeTensor, Logits, Source, Uncertain
+
+CHUNK = 2**17  # answers whose quadrature fits in the processor's cache
 
 
 def negative_elbo(
@@ -84,17 +86,37 @@ def _kl(q: Any, p: Any) -> torch.Tensor:
 
 
 def _expected_log_prob(site: Any, thouless: bool) -> torch.Tensor:
-    """E log p(value). A logit is taken as normal, and averaged by Gauss-Hermite quadrature:
-
-    E f(z) = (f(m - r) + 4 f(m) + f(m + r)) / 6, with m = E z and r² = 3 Var z.
-    """
+    """E log p(value)."""
     fn, y = site["fn"], site["value"]
     if not any(isinstance(value, LikeTensor) for value in vars(fn).values()):
         return site["scale"] * fn.log_prob(y).sum()  # such as a factor: there is nothing to average
     if type(fn) is not dist.Bernoulli or not isinstance(z := vars(fn).get("logits"), Logits):
         raise TypeError(f"the site {site['name']!r} is not a Bernoulli with bilinear logits")
-    mean, var = z.moments(thouless)
-    reach = (3 * var + 1e-12).sqrt()
-    signed = (2 * y - 1) * mean  # the Bernoulli's log p(y | z) is log sigmoid((2 y - 1) z)
-    low, middle, high = (F.logsigmoid(z).sum() for z in (signed - reach, signed, signed + reach))
-    return site["scale"] * (low + 4 * middle + high) / 6
+    return site["scale"] * ExpectedLogLikelihood.apply(*z.moments(thouless), y)
+
+
+class ExpectedLogLikelihood(torch.autograd.Function):
+    """The sum of E log sigmoid((2 y - 1) z), over normal logits z, by Gauss-Hermite quadrature:
+
+    E f(z) = (f(m - r) + 4 f(m) + f(m + r)) / 6, with m = E z and r² = 3 Var z.
+
+    The slope of log sigmoid is 1 - sigmoid, so the same three sigmoids give the gradient.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, mean: torch.Tensor, var: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        ctx.slopes = torch.empty_like(mean), torch.empty_like(var)
+        total = mean.new_zeros(())
+        for part in slices(0, len(y), CHUNK if y.is_cpu else len(y)):
+            sign, reach = 2 * y[part] - 1, (3 * var[part] + 1e-12).sqrt_()
+            z = (sign * mean[part]).clamp_(min=-40)  # so that no sigmoid underflows
+            low, middle, high = (z - reach).sigmoid_(), z.sigmoid(), (z + reach).sigmoid_()
+            total += ((low * high + 1e-37).log_().sum() + 4 * middle.log().sum()) / 6
+            torch.mul(sign, 1 - (low + high).add_(middle, alpha=4) / 6, out=ctx.slopes[0][part])
+            torch.div(low - high, 4 * reach, out=ctx.slopes[1][part])
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
+        by_mean, by_var = ctx.slopes
+        return gradient * by_mean, gradient * by_var, None

@@ -61,11 +61,15 @@ class Search:
     def try_design(
         self, x: np.ndarray, trusting: bool, first: Design | None = None
     ) -> tuple[str, Found | None]:
-        """A fit whose prior follows the design, if the questions were assigned by ability."""
+        """A fit whose prior follows the design, if the questions were assigned by ability.
+
+        `first` is the design of the whole log, if its forms are already known to differ.
+        """
         counted, anchored, verdict = self.scored, self.items.parameters.anchors.found, "single"
         for name in "assigned", "mixed":
-            design = first if first and name == "assigned" else find_design(counted, anchored)
-            if design is None or not (trusting or self._may_differ(design)):
+            known = first if name == "assigned" else None
+            design = known or find_design(counted, anchored)
+            if design is None or not (known or trusting or self._may_differ(design)):
                 break
             problem, start = self._start(x, design)
             with problem.items.roughly():

@@ -9,6 +9,7 @@ from irtlib.banks.item_bank import ItemBank
 from irtlib.banks.lookup import bank_of
 from irtlib.core import limits
 from irtlib.core.errors import DataError
+from irtlib.core.parallel import cores
 from irtlib.em.population.item_offsets import Samples
 from irtlib.populations import agreement
 from irtlib.populations.groups import numbered_groups
@@ -17,6 +18,7 @@ from irtlib.populations.population import Population
 LEAST_DIF = 0.1  # in SDs of ability: with enough students, every question differs by a little
 
 
+@cores.borrowed()
 def dif(fit: Any, responses: Any, purify: bool = True) -> pd.DataFrame:
     """Test whether students of equal ability, but of different groups, answer a question alike.
 

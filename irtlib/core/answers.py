@@ -17,7 +17,7 @@ from irtlib.core.errors import DataError, some, warn
 from irtlib.core.parallel import in_threads, map_parts, slices
 from irtlib.core.responses import Responses
 
-BLOCK_CELLS = 2**17  # students x states in a block: few enough to stay in the processor's cache
+BLOCK_CELLS = 2**18  # students x states in a block: worth a thread, yet within the cache
 Result = TypeVar("Result")
 
 

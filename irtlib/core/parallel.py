@@ -1,24 +1,57 @@
 """Work through blocks of an array on several cores."""
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from threading import Lock, current_thread
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import LibController, ThreadpoolController
+from threadpoolctl import ThreadpoolController
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
-
-_LOCK = threading.RLock()
-_HOLDS: list[list[int]] = []  # for each open serial_algebra, the threads that each library had
+OURS = "irtlib-core"  # what the names of the pool's threads begin with
 
 # Freeing one large array tells glibc to keep smaller ones for reuse. Otherwise it returns each
 # block's tables to the system, and mapping them again can take longer than the arithmetic.
 np.empty(30 * 2**20, np.uint8)
+
+
+class Cores:
+    """The cores that NumPy's linear algebra would have used, lent to a pool of our own threads.
+
+    A part's matrix products are small: split further, they wait for cores and are far slower.
+    NumPy's threads also spin for a while after each product, so a fit borrows from start to end.
+    """
+
+    def __init__(self) -> None:
+        self.lock, self.borrowers = Lock(), 0
+
+    @contextmanager
+    def borrowed(self) -> Iterator[int]:
+        """Gives their number. Loans may nest or overlap: the last to end hands the cores back."""
+        with self.lock:
+            if not self.borrowers:
+                self.count = min((each.num_threads for each in _blas().lib_controllers), default=1)
+                self.limit = _blas().limit(limits=1)
+                self.pool = ThreadPoolExecutor(self.count, OURS)
+                    _blas().limit(limits=1),
+                    ThreadPoolExecutor(self.count, OURS),
+                )
+            self.borrowers += 1
+        try:
+            yield self.count
+        finally:
+            with self.lock:
+                self.borrowers -= 1
+                if not self.borrowers:
+                    self.pool.shutdown(wait=False)
+                    self.limit.restore_original_limits()
+
+
+cores = Cores()
 
 
 def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
@@ -27,35 +60,11 @@ def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator
 
 
 def in_threads(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
-    """Yield work(part) in order, on the threads that NumPy's linear algebra would have used."""
-    with serial_algebra() as allowed:
-        if (threads := min(len(parts), allowed)) < 2:
-            yield from map(work, parts)
-        else:
-            with ThreadPoolExecutor(threads) as pool:
-                yield from pool.map(work, parts)
-
-
-@contextmanager
-def serial_algebra() -> Iterator[int]:
-    """Hold linear algebra to one thread, and give the number that it had. This may be nested.
-
-    Our matrix products are small: split further, they wait for cores and are far slower. After
-    each one the library's threads also spin for a while, on the cores that other work needs.
-    """
-    with _LOCK:
-        _HOLDS.append(_HOLDS[0] if _HOLDS else [library.get_num_threads() for library in _blas()])
-        allowed = _HOLDS[0]
-        for library in _blas():
-            library.set_num_threads(1)
-    try:
-        yield min(allowed, default=1)
-    finally:
-        with _LOCK:
-            _HOLDS.pop()
-            if not _HOLDS:
-                for library, count in zip(_blas(), allowed, strict=True):
-                    library.set_num_threads(count)
+    """Yield work(part) in order, with each part on one core."""
+    with cores.borrowed() as count:
+        # A thread of the pool that waited for the pool might wait for ever.
+        alone = min(len(parts), count) < 2 or current_thread().name.startswith(OURS)
+        yield from map(work, parts) if alone else cores.pool.map(work, parts)
 
 
 def slices(start: int, stop: int, most: int) -> list[slice]:
@@ -70,5 +79,5 @@ def slices(start: int, stop: int, most: int) -> list[slice]:
 
 
 @cache
-def _blas() -> list[LibController]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

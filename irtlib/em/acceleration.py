@@ -8,6 +8,9 @@ import numpy as np
 from irtlib.em.loop import Step
 
 MEMORY = 9  # past steps that a leap draws on: about as many as EM has slow directions
+# A leap may undo part of a move that overshoots. One that undoes more is aimed back at a saddle
+# that EM is leaving, or would stand still and pass for convergence, so it is turned round.
+MOST_UNDONE = 0.75
 NEGLIGIBLE = 1e-7  # so short a move changes the objective by less than its rounding error
 
 
@@ -39,9 +42,7 @@ class Accelerated:
         gram = changes @ changes.T
         gram += np.diag(1e-9 * gram.diagonal() + 1e-300)  # least squares, with a ridge
         leap = np.linalg.solve(gram, changes @ moves[-1]) @ (targets[:-1] - targets[1:])
-        # A leap may cut short a move that overshoots. One that ends behind the move's start is
-        # aimed at a saddle that EM is leaving.
-        if (moves[-1] + leap) @ moves[-1] < 0:
+        if leap @ moves[-1] < -MOST_UNDONE * moves[-1] @ moves[-1]:
             leap = -leap
         return leap / max(1, np.abs(leap).max())
 

@@ -14,7 +14,7 @@ from scipy import sparse, special
 
 from irtlib.core.answers import by_rows
 from irtlib.core.linkage import linked_sets
-from irtlib.core.parallel import serial_algebra
+from irtlib.core.parallel import cores
 from irtlib.core.responses import Responses
 
 WEAKEST = 0.4  # singular value: that of two forms which differ in a sixth of their questions
@@ -41,7 +41,7 @@ def only(responses: Responses, rows: np.ndarray) -> Responses:
     return replace(responses, student=student, question=question, correct=responses.correct[rows])
 
 
-@serial_algebra()
+@cores.borrowed()
 def find_design(responses: Responses, anchored: np.ndarray | None = None) -> Design | None:
     """The covariates, or None if the questions were dealt out alike or at random."""
     n_students, n_questions = len(responses.student_ids), len(responses.question_ids)
@@ -118,7 +118,7 @@ def _correspondence(
     return values[strong], vectors[:, strong] * by_question[:, None]
 
 
-@serial_algebra()
+@cores.borrowed()
 def forms_differ(responses: Responses, design: Design) -> bool:
     """Whether, on the same questions, students of some forms clearly do better than others.
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag, null_space
 
-from irtlib.core.parallel import serial_algebra
+from irtlib.core.parallel import cores
 from irtlib.core.responses import Responses
 from irtlib.em.ability.item_prior import ItemPrior
 from irtlib.em.ability.review import review
@@ -119,7 +119,7 @@ def _item_table(
     )
 
 
-@serial_algebra()
+@cores.borrowed()
 def make_fit(
     name: str,
     responses: Responses,

@@ -12,7 +12,7 @@ from pyro.infer import SVI
 from pyro.optim import PyroOptim
 
 from irtlib.core.errors import DataError, warn
-from irtlib.core.parallel import serial_algebra
+from irtlib.core.parallel import cores
 from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
 from irtlib.em.ability.loose_scale import DIFFICULTY_SD
@@ -106,7 +106,7 @@ def train(
     return finish(best, history, converged)
 
 
-@serial_algebra()
+@cores.borrowed()
 def set_up(
     model: Factorization,
     responses: Responses,

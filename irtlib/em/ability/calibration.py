@@ -10,6 +10,7 @@ from irtlib.banks.curves import Curve, Guessing
 from irtlib.banks.item_bank import ItemBank
 from irtlib.core.answers import Answers
 from irtlib.core.errors import DataError, some
+from irtlib.core.parallel import cores
 from irtlib.core.responses import Responses
 from irtlib.em import loop
 from irtlib.em.ability.fit import LogisticFit
@@ -56,6 +57,7 @@ class AbilityModel(EMModel):
                 f"population must be one of {some(POPULATIONS)}, not {self.population!r}."
             )
 
+    @cores.borrowed()
     def fit(
         self,
         responses: Any,

@@ -11,6 +11,7 @@ from irtlib.banks.profiles import profile_numbers, read_q_matrix
 from irtlib.core.answers import match_in_order
 from irtlib.core.errors import DataError, some, warn
 from irtlib.core.flags import diagnostic_flags
+from irtlib.core.parallel import cores
 from irtlib.em import loop
 from irtlib.em.diagnosis.fit import DiagnosticFit
 from irtlib.em.diagnosis.standard_errors import standard_errors
@@ -35,6 +36,7 @@ class DiagnosticModel(EMModel, ABC):
     def group(needs: np.ndarray, has: np.ndarray) -> np.ndarray:
         """The group of a profile for an item, with both sets of attributes as binary numbers."""
 
+    @cores.borrowed()
     def fit(self, responses: Any, seed: int = 0, anchors: Any = None) -> DiagnosticFit:
         """Estimate the items and the distribution of profiles, and then classify each student.
 

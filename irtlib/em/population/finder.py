@@ -4,7 +4,7 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from irtlib.core.parallel import serial_algebra
+from irtlib.core.parallel import cores
 from irtlib.em.ability.models import TwoPL
 from irtlib.em.population.tables import FittedPopulation
 from irtlib.populations.design import find_design, forms_differ
@@ -12,7 +12,7 @@ from irtlib.populations.population import ADAPTIVE, Population
 from irtlib.reading import read_responses
 
 
-@serial_algebra()
+@cores.borrowed()
 def find_population(responses: Any, population: str = "auto") -> Population:
     """The normal prior that each student's questions imply, with the whole sample standardized.
 

@@ -37,9 +37,6 @@ class Cores:
                 self.count = min((each.num_threads for each in _blas().lib_controllers), default=1)
                 self.limit = _blas().limit(limits=1)
                 self.pool = ThreadPoolExecutor(self.count, OURS)
-                    _blas().limit(limits=1),
-                    ThreadPoolExecutor(self.count, OURS),
-                )
             self.borrowers += 1
         try:
             yield self.count

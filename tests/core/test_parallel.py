@@ -1,6 +1,6 @@
 """Borrowing NumPy's cores."""
 
-from threading import get_ident
+from threading import Barrier, get_ident
 
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -46,3 +46,9 @@ def test_a_part_may_be_split_again_and_stays_on_its_thread():
 def test_one_allowed_core_means_no_threads():
     with threadpool_limits(1, "blas"):
         assert set(in_threads(lambda _: get_ident(), range(4))) == {get_ident()}
+
+
+def test_parts_run_side_by_side_within_a_loan():
+    both = Barrier(2, timeout=10)
+    with cores.borrowed():
+        assert sorted(in_threads(lambda _: both.wait(), range(2))) == [0, 1]

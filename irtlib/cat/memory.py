@@ -119,6 +119,11 @@ class Memory:
     def tick(self, estimate: Any) -> Any:
         return np.rint(estimate / self.tick_size).astype(np.int64)
 
+    def distinct(self, estimate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The different estimates, to the nearest tick, and which of them is each examinee's."""
+        ticks, own = np.unique(self.tick(estimate), return_inverse=True)
+        return ticks * self.tick_size, own
+
     def recall(self, formula: Callable, estimate: np.ndarray, dtype: type = float) -> np.ndarray:
         """``formula(bank, estimate)``, at the nearest tick."""
         if formula not in self.formulas:

@@ -52,16 +52,15 @@ def fisher(bank: ItemBank, theta: np.ndarray) -> np.ndarray:
 
 def kl(bank: ItemBank, state: State) -> np.ndarray:
     """KL(P(estimate) || P(theta)) integrated over estimate ± delta (Chang and Ying, 1996)."""
-    memory, delta = (
-        state.estimator.memory,
-        state.estimator.design.kl_width / np.sqrt(state.step + 1),
-    )
-    width, log_p0, log_odds = memory.around(state.theta, delta)
-    minus_entropy, p = memory.at(state.theta)
+    estimator, memory = state.estimator, state.estimator.memory
+    theta, own = memory.distinct(state.theta)
+    delta = estimator.design.kl_width / np.sqrt(state.step + 1)
+    width, log_p0, log_odds = memory.around(theta, delta)
+    minus_entropy, p = memory.at(theta)
     integral = np.einsum("snj,snj->nj", p, log_odds)  # of sum_s P_s(estimate) log P_s(theta)
     integral += log_p0
     minus_entropy *= width  # in place: at this size a new array costs as much as a log
-    return np.subtract(minus_entropy, integral, out=integral)
+    return np.subtract(minus_entropy, integral, out=integral).astype(estimator.index_type)[own]
 
 
 def a_stratified(bank: ItemBank, state: State) -> np.ndarray:

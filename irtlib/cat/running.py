@@ -1,6 +1,7 @@
 """Run the loop over many examinees, whose answers are simulated or read from a log."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import joblib
@@ -19,9 +20,10 @@ from irtlib.cat.state import State
 from irtlib.core import limits
 from irtlib.core.answers import match_in_order
 from irtlib.core.errors import DataError, some, warn
+from irtlib.core.parallel import cores, map_parts, slices
 from irtlib.core.responses import Responses
 
-BLOCK_CELLS = 2**19  # examinees x items in one block: its tables stay in the processor's cache
+BLOCK_CELLS = 2**22  # examinees x items x scores in one block: in smaller ones, threads queue
 SHARE_STEPS = 1_500_000  # examinees x length that a worker takes at a time
 WORTH_WORKERS = 2e9  # examinees x length x items: a few seconds, more than workers take to start
 
@@ -53,7 +55,7 @@ def simulate(
         hold any pilot questions too. `truth` is in its terms, which may have other dimensions.
     n_jobs : int, optional
         The number of joblib workers; it never changes the result. By default a large study uses
-        all cores, and a small one follows ``joblib.parallel_config``, or else runs in place.
+        all cores, and a small one follows ``joblib.parallel_config``, or else runs in threads.
 
     Returns
     -------
@@ -199,21 +201,33 @@ def run(
     limits.check("test steps (examinees x max_items)", n_steps, limits.TABLE_CELLS)
     if n_jobs is None and n_steps * loop.n_items > WORTH_WORKERS:
         n_jobs = -1
-    size, workers = len(ids), joblib.effective_n_jobs(n_jobs)
-    if workers > 1:  # a share is copied on its way back, so a large one costs memory
-        size = min(-(-size // workers), max(SHARE_STEPS // loop.length, 1))
-    shares = joblib.Parallel(n_jobs)(
-        joblib.delayed(_run_share)(loop.bank, loop.design, source[first : first + size], seed)
-        for first in range(0, len(ids), size)
-    )
+    work = partial(_run_share, loop.bank, loop.design, seed)
+
+    def shared_out(size: int) -> list[Simulated | Recorded]:
+        return [source[first : first + size] for first in range(0, len(ids), size)]
+
+    if (workers := joblib.effective_n_jobs(n_jobs)) > 1:
+        # A share is copied on its way back, so a large one costs memory.
+        size = min(-(-len(ids) // workers), max(SHARE_STEPS // loop.length, 1))
+        shares = joblib.Parallel(n_jobs)(map(joblib.delayed(work), shared_out(size)))
+    elif n_jobs or callable(loop.design.select) or loop.design.stop:  # may not be safe in threads
+        shares = [work(source)]
+    else:
+        with cores.borrowed() as threads:
+            size = max(-(-len(ids) // threads), _block_size(loop))
+            shares = list(map_parts(work, shared_out(size)))
     return Result(loop, ids, [record for share in shares for record in share])
 
 
-def _run_share(bank: Bank, design: Design, source: Simulated | Recorded, seed: int) -> list[Record]:
+def _block_size(loop: Loop) -> int:
+    widest = max(len(loop.question_ids), loop.estimator.width, 256)
+    return max(BLOCK_CELLS // widest // len(loop.bank.points), 1)
+
+
+def _run_share(bank: Bank, design: Design, seed: int, source: Simulated | Recorded) -> list[Record]:
     loop = Loop(bank, design)  # its own, since lookup tables fill as they are used
-    size = max(BLOCK_CELLS // max(len(loop.question_ids), loop.estimator.width, 256), 1)
-    firsts = range(0, len(source.examinees), size)
-    return [_run_block(loop, source[first : first + size], seed) for first in firsts]
+    blocks = slices(0, len(source.examinees), _block_size(loop))
+    return [_run_block(loop, source[rows], seed) for rows in blocks]
 
 
 def _run_block(loop: Loop, source: Simulated | Recorded, seed: int) -> Record:

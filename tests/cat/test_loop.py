@@ -1,9 +1,12 @@
 """Estimates, stopping, and the agreement of simulation, replay and session."""
 
+from threading import get_ident
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import log_expit, softmax
+from threadpoolctl import threadpool_limits
 
 import irtlib
 from irtlib import cat, datasets
@@ -192,7 +195,7 @@ def test_blocks_change_nothing(request, monkeypatch, kind, rule):
     truth = request.getfixturevalue(TRUTH[kind])[:60]
     design = cat.Design(rule, max_items=10, randomesque=2)
     whole = cat.simulate(bank, design, truth).steps
-    monkeypatch.setattr(running, "BLOCK_CELLS", 256 * 7)
+    monkeypatch.setattr(running, "BLOCK_CELLS", 2 * 256 * 7)
     pd.testing.assert_frame_equal(cat.simulate(bank, design, truth).steps, whole, rtol=1e-10)
 
 
@@ -203,3 +206,16 @@ def test_intervals_cover_with_a_bank_calibrated_on_a_sparse_log():
     bank, truth = irtlib.TwoPL().fit(log).bank, rng.normal(size=3000)
     tested = cat.simulate(bank, cat.Design(), truth, true_bank=true_bank).examinees
     assert (np.abs(tested.theta - truth) <= 1.645 * tested.se).mean() >= 0.85
+
+
+def test_a_function_of_the_users_is_called_from_their_own_thread_alone(bank, thetas, monkeypatch):
+    threads = set()
+
+    def nearest(bank, state):
+        threads.add(get_ident())
+        return -abs(bank.b - state.theta[:, None])
+
+    monkeypatch.setattr(running, "BLOCK_CELLS", 2 * 256 * 7)
+    with threadpool_limits(2, "blas"):
+        cat.simulate(bank, cat.Design(nearest, max_items=3), thetas[:60])
+    assert threads == {get_ident()}

@@ -97,8 +97,12 @@ class Answers:
             # Each block passes over a whole table, so it should hold more answers than that.
             least = int(16 * self.n_items / max(self.per_student[members].mean(), 1))
             groups += [members[rows] for rows in slices(0, len(members), max(size, least))]
-        # Stored by column, a block reads a large table in order instead of at random.
-        self.blocks = [*map_parts(lambda rows: Block(rows, matrix[rows].tocsc()), groups)]
+
+        def block(rows: np.ndarray) -> Block:
+            # Of its students and the table, a block reads the larger in order, the other at random.
+            return Block(rows, matrix[rows].asformat("csr" if len(rows) > shape[1] else "csc"))
+
+        self.blocks = list(map_parts(block, groups))
 
     def longest(self, weights: np.ndarray) -> np.ndarray:
         """For each block, the largest sum of `weights` over the items that a student answered."""
@@ -168,6 +172,9 @@ def by_rows(
     values: np.ndarray, row: np.ndarray, column: np.ndarray, shape: tuple[int, int]
 ) -> sparse.csr_array:
     """A sparse matrix for products, which need neither sorted rows nor repeats merged."""
+    if (row[1:] >= row[:-1]).all():  # as in most logs, so only the rows' starts are to be found
+        starts = row.searchsorted(np.arange(shape[0] + 1, dtype=row.dtype)).astype(column.dtype)
+        return sparse.csr_array((values, column, starts), shape, copy=True)
     entries = sparse.coo_array((values, (row, column)), shape)
     entries.has_canonical_format = True  # or SciPy sorts, which takes most of the time
     return entries.tocsr()

@@ -14,8 +14,9 @@ def numbered_groups(responses: Responses) -> tuple[np.ndarray | None, pd.Index]:
     """
     if responses.roster is None or "group" not in responses.roster:
         return None, pd.Index([], name="group")
-    labels = responses.roster["group"].to_numpy()
-    present = np.bincount(responses.student, minlength=len(labels)) > 0
-    names = pd.Index(sorted(pd.unique(labels[present])), name="group")
+    label, labels = pd.factorize(responses.roster["group"])
+    present = np.zeros(len(label), bool)
+    present[responses.student] = True
+    names = pd.Index(sorted(labels[np.unique(label[present])]), name="group")
     limits.check("groups", len(names), limits.GROUPS)
-    return (names.get_indexer(labels).clip(0) if len(names) > 1 else None), names
+    return (names.get_indexer(labels).clip(0)[label] if len(names) > 1 else None), names

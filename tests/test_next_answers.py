@@ -1,5 +1,7 @@
 """`predict_next` and `with_answers`, for each fit in which ability stands still."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,3 +83,34 @@ def test_points_are_followed_but_not_evaluated():
     for judge in (lambda log: irtlib.evaluate(fit, log), irtlib.experiment.run_experiment):
         with pytest.raises(irtlib.DataError, match="pass_mark"):
             judge(exam)
+
+
+@pytest.fixture(scope="module")
+def long_record():
+    """A 2PL fit, and 400 attempts by one new student, which pass through every grid."""
+    bank = irtlib.datasets.simulate_bank(20)
+    rng = np.random.default_rng(0)
+    fit = irtlib.TwoPL().fit(irtlib.datasets.simulate_responses(bank, rng.normal(size=300)))
+    asked = {"question_id": rng.choice(bank.question_ids, 400), "correct": rng.random(400) < 0.8}
+    return fit, pd.DataFrame({"student_id": "new", **asked})
+
+
+@pytest.mark.parametrize("seen", [15, 16, 63, 64, 255, 256, 399])
+def test_a_long_record_is_followed_as_closely_as_it_is_scored(long_record, seen):
+    fit, log = long_record
+    rescored = fit.with_students(irtlib.read_responses(log[:seen], repeats="all"))
+    assert fit.predict_next(log)[seen] == pytest.approx(rescored.predict(log)[seen], abs=1e-5)
+
+
+@pytest.mark.parametrize(("theta", "se"), [(0.3, 0.9), (-1.0, 0.02), (8.0, 0.5)])
+def test_added_answers_update_a_normal_prior_wherever_it_lies(long_record, theta, se):
+    fit, log = long_record
+    known = replace(fit, students=pd.DataFrame({"theta": theta, "se": se, "n": 5}, ["new"]))
+    nodes, asked = np.linspace(-12, 12, 24_001), fit.items.loc[log["question_id"][:10]]
+    right = irtlib.information.probability(nodes[:, None], asked["a"].values, asked["b"].values)
+    weights = np.where(log["correct"][:10], right, 1 - right).prod(axis=1)
+    weights *= np.exp(-(((nodes - theta) / se) ** 2) / 2)
+    mean = np.average(nodes, weights=weights)
+    sd = np.sqrt(np.average((nodes - mean) ** 2, weights=weights))
+    after = known.with_answers(log[:10]).students.loc["new"]
+    assert after.tolist() == pytest.approx([mean, sd, 15], abs=1e-3 * se)

@@ -39,11 +39,13 @@ def times_of(log: Responses) -> np.ndarray:
 
 def in_order(log: Responses) -> np.ndarray:
     """The rows, student by student, in order of time. Where times tie or are absent, of rows."""
+    if "time" not in log.extra:
+        return np.argsort(log.student, stable=True)
     return np.lexsort((times_of(log), log.student))
 
 
 def warn_of_unseen(log: Responses, question_ids: pd.Index) -> None:
-    if unseen := np.sum(~log.question_ids.isin(question_ids)[log.question]):
+    if unseen := np.sum((question_ids.get_indexer(log.question_ids) < 0)[log.question]):
         warn(
             f"{unseen:,} of {len(log):,} rows name a question that the fit has not seen. They get "
             "the prior's prediction."
@@ -76,6 +78,6 @@ def with_newcomers(known: pd.Index, log: Responses) -> tuple[pd.Index, np.ndarra
 
 def only_questions(log: Responses, question_ids: pd.Index) -> Responses:
     """The answers to these questions, with every student still listed."""
-    rows = log.question_ids.isin(question_ids)[log.question]
+    rows = (question_ids.get_indexer(log.question_ids) >= 0)[log.question]
     kept = log.take(rows)
     return replace(kept, student_ids=log.student_ids, student=log.student[rows], roster=log.roster)

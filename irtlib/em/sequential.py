@@ -1,57 +1,77 @@
 """Follow students through a log on a bank's grid of states, one answer at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from irtlib.banks.bank import Bank, at_scores
-from irtlib.banks.scoring import normalize
-from irtlib.core.parallel import slices
+from irtlib.banks.bank import Bank, Grid, at_scores
+from irtlib.banks.item_bank import ItemBank
+from irtlib.banks.scoring import normalize, posterior_summary
+from irtlib.core.answers import Answers
 from irtlib.core.responses import Responses
 from irtlib.core.sequence import lock_step, only_questions, with_newcomers
+from irtlib.populations.priors import Priors
 
 if TYPE_CHECKING:
     from irtlib.em.ability.fit import LogisticFit
     from irtlib.em.diagnosis.fit import DiagnosticFit
 
 CELLS = 2**16  # of the posteriors that advance together, within the processor's cache
-# The grid must not depend on the log, or a later answer could change an earlier prediction. This
-# one resolves 1,000 answers, after which finer knowledge of ability hardly moves a prediction.
-RESOLVED_ANSWERS = 1000
-STANDARD_NODES = np.linspace(-10, 10, 201)
+# A grid must not depend on the log, or a later answer could change an earlier prediction. So it
+# depends on how many answers came before: a student moves to a finer one after each of these
+# counts. After the last, finer knowledge of ability hardly moves a prediction.
+RESOLVED_ANSWERS = (16, 64, 256, 1000)
 
 
 def before_each_answer(
-    bank: Bank, log: Responses, summarize: Callable[..., np.ndarray], width: int
+    bank: Bank, log: Responses, summarize: Callable, width: int, resolved: Sequence[int]
 ) -> np.ndarray:
     """summarize(posteriors, states, items) for each row, given its student's earlier rows."""
-    states, log_prior = bank.grid(RESOLVED_ANSWERS)
     item = bank.question_ids.get_indexer(log.question_ids)[log.question]
     scores = np.zeros(len(log), float if bank.has_points else np.int8)
     scores[item >= 0] = bank.match(only_questions(log, bank.question_ids))[0].correct
-    used, column = np.unique(item, return_inverse=True)
-    table = bank.log_table(states, used.clip(0))
-    table[:, used < 0] = 0  # an unseen question says nothing of the student
+    column, used = pd.factorize(item)
 
-    summaries = np.empty((len(log), width))
-    for students, steps in lock_step(log, CELLS // len(states)):
-        log_joint = np.tile(log_prior, (len(students), 1))
-        for rows in steps:
-            log_joint = log_joint[: len(rows)]
-            summaries[rows] = summarize(normalize(log_joint.copy())[0], states, item[rows])
-            log_joint += at_scores(table[:, column[rows]], scores[rows, None])
+    @cache
+    def grid_and_table(length: int) -> tuple[Grid, np.ndarray]:
+        grid = bank.grid(length)
+        table = bank.log_table(grid.states, used.clip(0))
+        table[:, used < 0] = 0  # an unseen question says nothing of the student
+        return grid, table
+
+    summaries, starts = np.empty((len(log), width)), [0, *resolved[:-1]]
+    for _, walk in lock_step(log, CELLS // len(bank.grid(resolved[0]).states)):
+        steps = list(walk)
+        for start, stop, length in zip(starts, [*starts[1:], None], resolved, strict=True):
+            if start >= len(steps):
+                break
+            (states, log_prior), table = grid_and_table(length)
+            log_joint = np.tile(log_prior, (len(steps[start]), 1))
+            for step, answering in enumerate(steps[:stop]):
+                log_joint, rows = log_joint[: len(answering)], answering[: len(log_joint)]
+                if step >= start:
+                    summaries[rows] = summarize(normalize(log_joint.copy())[0], states, item[rows])
+                if scores.dtype.kind == "f":  # a fraction counts partly as each of two scores
+                    log_joint += at_scores(table[:, column[rows]], scores[rows, None])
+                else:
+                    log_joint += table[scores[rows], column[rows]]
     return summaries
 
 
 def follow_ability(fit: "LogisticFit", log: Responses) -> np.ndarray:
     """Rescore before each answer, and let the fit predict from that score."""
-    scores = before_each_answer(fit.scoring_bank, log, lambda p, nodes, _: _moments(p, nodes), 2)
+
+    def moments(posterior: np.ndarray, nodes: np.ndarray, _: np.ndarray) -> np.ndarray:
+        return posterior @ np.transpose([nodes, nodes**2])
+
+    mean, square = before_each_answer(fit.scoring_bank, log, moments, 2, RESOLVED_ANSWERS).T
+    scores = pd.DataFrame({"theta": mean, "se": np.sqrt(np.maximum(square - mean**2, 1e-12))})
     question = fit.items.index.get_indexer(log.question_ids)[log.question]
-    rescored = replace(fit, students=pd.DataFrame(scores, columns=["theta", "se"]))
-    return rescored._predict(np.arange(len(log)), question)
+    return replace(fit, students=scores)._predict(np.arange(len(log)), question)
 
 
 def follow_profile(fit: "DiagnosticFit", log: Responses) -> np.ndarray:
@@ -60,7 +80,7 @@ def follow_profile(fit: "DiagnosticFit", log: Responses) -> np.ndarray:
     def predict(posterior: np.ndarray, _: np.ndarray, item: np.ndarray) -> np.ndarray:
         return np.vecdot(posterior, success[item])[:, None]
 
-    return before_each_answer(fit.bank, log, predict, 1)[:, 0]
+    return before_each_answer(fit.bank, log, predict, 1, [1])[:, 0]  # one grid serves any length
 
 
 def add_to_profiles(fit: "DiagnosticFit", log: Responses) -> tuple[pd.DataFrame, np.ndarray]:
@@ -75,39 +95,27 @@ def add_to_profiles(fit: "DiagnosticFit", log: Responses) -> tuple[pd.DataFrame,
 
 
 def add_to_abilities(
-    students: pd.DataFrame, bank: Bank, log: Responses, score: Callable[[Responses], pd.DataFrame]
+    students: pd.DataFrame,
+    bank: ItemBank,
+    log: Responses,
+    score: Callable[[Responses], pd.DataFrame],
 ) -> pd.DataFrame:
     """Rescore known students with N(theta, se^2) as their prior, and `score` the new ones."""
     log = only_questions(log, bank.question_ids)
-    table, (new, items) = score(log), bank.match(log)
-    known = table.index.isin(students.index)
-    old = students.loc[table.index[known]]
-    rows = np.flatnonzero(known[log.student])
-    rows = rows[np.argsort(log.student[rows], stable=True)]
-    student = (known.cumsum() - 1)[log.student[rows]]
-    mean, sd = old[["theta", "se"]].to_numpy().T
-
-    moments = np.empty((len(old), 2))
-    for block in slices(0, len(old), CELLS // len(STANDARD_NODES)):
-        nodes = mean[block, None] + sd[block, None] * STANDARD_NODES
-        log_joint = np.tile(-(STANDARD_NODES**2) / 2, (len(nodes), 1))
-        first, last = student.searchsorted([block.start, block.stop])
-        for part in slices(first, last, CELLS // len(STANDARD_NODES)):
-            i, at = student[part] - block.start, rows[part, None]
-            added = bank.log_likelihood(nodes[i], items[new.question[at]], new.correct[at])
-            np.add.at(log_joint, i, added)
-        moments[block] = _moments(normalize(log_joint)[0], nodes)
-    table.loc[known, ["theta", "se"]] = moments
-    table.loc[known, "n"] += old["n"]
+    table, place = score(log), students.index.get_indexer(log.student_ids)
+    known = place >= 0
+    table.loc[known, ["theta", "se"]] = students[["theta", "se"]].to_numpy()[place[known]]
+    if (rows := known[log.student]).any():
+        new, items = bank.match(log.take(rows))
+        old = students.loc[new.student_ids]
+        means, sds = old[["theta", "se"]].to_numpy().T[:, None]
+        priors = Priors(np.ones(1), means, sds, np.arange(len(old)))
+        answers = Answers(new, n_scores=len(bank.points))
+        theta, se, _ = posterior_summary(answers, bank.curves.take(items), bank.prior, priors)
+        table.loc[old.index, ["theta", "se"]] = np.column_stack([theta, se])
+    table.loc[known, "n"] += students["n"].to_numpy()[place[known]]
     return _replace_rows(students, table, with_newcomers(students.index, log)[0])
 
 
-def _moments(posterior: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    """The mean and SD of each row."""
-    mean = np.vecdot(posterior, nodes)
-    variance = np.vecdot(posterior, nodes**2) - mean**2
-    return np.column_stack([mean, np.sqrt(np.maximum(variance, 1e-12))])
-
-
 def _replace_rows(old: pd.DataFrame, new: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
-    return pd.concat([old[~old.index.isin(new.index)], new]).reindex(ids)
+    return pd.concat([old[new.index.get_indexer(old.index) < 0], new]).reindex(ids)

@@ -186,12 +186,13 @@ class ItemBank(Bank):
     def p(self, states: np.ndarray, items: np.ndarray) -> np.ndarray:
         return self.curves.take(np.array(items, ndmin=np.ndim(states), copy=None)).at(states).p
 
-    def grid(self, length: int, prior: Any = None) -> Grid:
+    def grid(self, length: int, prior: Any = None, repeats: bool = False) -> Grid:
+        """As for any bank. With `repeats`, one item may be answered again and again."""
         prior = self.prior if prior is None else ability_prior(prior)
         peaks = self.curves.peak_information()
         # One steep item cuts a posterior off more sharply than its information suggests.
-        information = max(_sum_of_largest(peaks, length), 3 * peaks.max())
-        reach = self._reach(-1, length, prior), self._reach(1, length, prior)
+        information = max(_sum_of_largest(peaks, length, repeats), 3 * peaks.max())
+        reach = self._reach(-1, length, repeats, prior), self._reach(1, length, repeats, prior)
         count = sum(reach) * np.sqrt(1 + information * prior.sd**2)
         limits.check("ability nodes for items this steep and this prior", count, 1_000_000)
         nodes, _ = ability_grid(prior, np.array([information]), 1.25, reach)
@@ -203,7 +204,7 @@ class ItemBank(Bank):
             raise DataError("truth must be a vector with one finite ability for each student.")
         return abilities
 
-    def _reach(self, direction: int, length: int, prior: Normal) -> float:
+    def _reach(self, direction: int, length: int, repeats: bool, prior: Normal) -> float:
         """How many prior SDs a posterior extends, if every answer pulls this way its hardest."""
         items = self.curves._replace(c=0 * self.c)
         distance, fall = 0.0, 0.0
@@ -211,7 +212,7 @@ class ItemBank(Bank):
             curve = items.at(prior.mean + direction * distance * prior.sd)
             pulls = (direction * prior.sd * curve.by_theta(items.slopes)[0]).max(axis=0)
             stride = max(0.5, distance / 16)
-            fall += stride * max(distance + stride / 2 - _sum_of_largest(pulls, length), 0)
+            fall += stride * max(distance + stride / 2 - _sum_of_largest(pulls, length, repeats), 0)
             distance += stride
         return distance
 
@@ -221,7 +222,9 @@ class ItemBank(Bank):
         return pd.DataFrame(values, pd.Index(at, name="theta"), self.question_ids, copy=False)
 
 
-def _sum_of_largest(values: np.ndarray, count: int) -> float:
+def _sum_of_largest(values: np.ndarray, count: int, repeats: bool) -> float:
+    if repeats:
+        return count * values.max()
     count = min(count, len(values))
     return np.partition(values, -count)[-count:].sum()
 

@@ -1,8 +1,8 @@
 """Follow students through a log on a bank's grid of states, one answer at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,8 +10,9 @@ import pandas as pd
 
 from irtlib.banks.bank import Bank, Grid, at_scores
 from irtlib.banks.item_bank import ItemBank
-from irtlib.banks.scoring import normalize, posterior_summary
+from irtlib.banks.scoring import posterior_summary
 from irtlib.core.answers import Answers
+from irtlib.core.parallel import map_parts
 from irtlib.core.responses import Responses
 from irtlib.core.sequence import lock_step, only_questions, with_newcomers
 from irtlib.populations.priors import Priors
@@ -28,9 +29,17 @@ RESOLVED_ANSWERS = (16, 64, 256, 1000)
 
 
 def before_each_answer(
-    bank: Bank, log: Responses, summarize: Callable, width: int, resolved: Sequence[int]
+    bank: Bank,
+    log: Responses,
+    summarize: Callable[..., np.ndarray],
+    width: int,
+    grid_for: Callable[[int], Grid],
+    resolved: tuple[int, ...] = (1,),
 ) -> np.ndarray:
-    """summarize(posteriors, states, items) for each row, given its student's earlier rows."""
+    """summarize(weights, states, items) for each row, given its student's earlier rows.
+
+    `grid_for` gives the grid for each of the lengths of record in `resolved`.
+    """
     item = bank.question_ids.get_indexer(log.question_ids)[log.question]
     scores = np.zeros(len(log), float if bank.has_points else np.int8)
     scores[item >= 0] = bank.match(only_questions(log, bank.question_ids))[0].correct
@@ -38,13 +47,14 @@ def before_each_answer(
 
     @cache
     def grid_and_table(length: int) -> tuple[Grid, np.ndarray]:
-        grid = bank.grid(length)
+        grid = grid_for(length)
         table = bank.log_table(grid.states, used.clip(0))
         table[:, used < 0] = 0  # an unseen question says nothing of the student
         return grid, table
 
     summaries, starts = np.empty((len(log), width)), [0, *resolved[:-1]]
-    for _, walk in lock_step(log, CELLS // len(bank.grid(resolved[0]).states)):
+
+    def follow(walk: Iterator[np.ndarray]) -> None:
         steps = list(walk)
         for start, stop, length in zip(starts, [*starts[1:], None], resolved, strict=True):
             if start >= len(steps):
@@ -54,21 +64,33 @@ def before_each_answer(
             for step, answering in enumerate(steps[:stop]):
                 log_joint, rows = log_joint[: len(answering)], answering[: len(log_joint)]
                 if step >= start:
-                    summaries[rows] = summarize(normalize(log_joint.copy())[0], states, item[rows])
+                    summaries[rows] = summarize(_weights(log_joint), states, item[rows])
                 if scores.dtype.kind == "f":  # a fraction counts partly as each of two scores
                     log_joint += at_scores(table[:, column[rows]], scores[rows, None])
                 else:
                     log_joint += table[scores[rows], column[rows]]
+
+    most = CELLS // len(grid_and_table(resolved[0])[0].states)
+    list(map_parts(follow, [walk for _, walk in lock_step(log, most)]))
     return summaries
+
+
+def _weights(log_joint: np.ndarray) -> np.ndarray:
+    """Posteriors up to a factor. Single precision makes the exponential five times as quick."""
+    below_top = (log_joint - log_joint.max(axis=1, keepdims=True)).astype(np.float32)
+    return np.exp(below_top.clip(min=-60, out=below_top), out=below_top).astype(float)
 
 
 def follow_ability(fit: "LogisticFit", log: Responses) -> np.ndarray:
     """Rescore before each answer, and let the fit predict from that score."""
 
-    def moments(posterior: np.ndarray, nodes: np.ndarray, _: np.ndarray) -> np.ndarray:
-        return posterior @ np.transpose([nodes, nodes**2])
+    def moments(weights: np.ndarray, nodes: np.ndarray, _: np.ndarray) -> np.ndarray:
+        sums = weights @ np.vander(nodes, 3, increasing=True)
+        return sums[:, 1:] / sums[:, :1]
 
-    mean, square = before_each_answer(fit.scoring_bank, log, moments, 2, RESOLVED_ANSWERS).T
+    bank = fit.scoring_bank
+    grid_for = partial(bank.grid, repeats=True)
+    mean, square = before_each_answer(bank, log, moments, 2, grid_for, RESOLVED_ANSWERS).T
     scores = pd.DataFrame({"theta": mean, "se": np.sqrt(np.maximum(square - mean**2, 1e-12))})
     question = fit.items.index.get_indexer(log.question_ids)[log.question]
     return replace(fit, students=scores)._predict(np.arange(len(log)), question)
@@ -77,10 +99,10 @@ def follow_ability(fit: "LogisticFit", log: Responses) -> np.ndarray:
 def follow_profile(fit: "DiagnosticFit", log: Responses) -> np.ndarray:
     success = np.vstack([fit.bank.table, fit.bank.table.mean(axis=0)])
 
-    def predict(posterior: np.ndarray, _: np.ndarray, item: np.ndarray) -> np.ndarray:
-        return np.vecdot(posterior, success[item])[:, None]
+    def predict(weights: np.ndarray, _: np.ndarray, item: np.ndarray) -> np.ndarray:
+        return (np.vecdot(weights, success[item]) / weights.sum(axis=1))[:, None]
 
-    return before_each_answer(fit.bank, log, predict, 1, [1])[:, 0]  # one grid serves any length
+    return before_each_answer(fit.bank, log, predict, 1, fit.bank.grid)[:, 0]
 
 
 def add_to_profiles(fit: "DiagnosticFit", log: Responses) -> tuple[pd.DataFrame, np.ndarray]:

@@ -9,7 +9,6 @@ import pandas as pd
 from irtlib.core.errors import warn
 from irtlib.reading import rows
 from irtlib.reading.cells import as_codes, as_number
-from irtlib.reading.grid import Grid
 from irtlib.reading.source import Source
 
 N = r"\d+(?:[.,]\d+)?"
@@ -79,7 +78,7 @@ def unpack_export(table: Source) -> dict[str, float]:
     frame = pd.DataFrame({at: as_codes(table.column(at)).array for at in details})
     frame.columns = ["No" if names[at].lower() == export.counter else names[at] for at in details]
     frame = frame.loc[:, ~frame.columns.isin([*scores, "Question ID"])]  # a position, not an id
-    table.hold(Grid.from_frame(pd.concat([frame, scores], axis=1).set_axis(table.rows)))
+    table.hold(pd.concat([frame, scores], axis=1).set_axis(table.rows), is_text=True)
     return out_of
 
 

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import math
 import re
 import struct
 import zipfile
@@ -36,11 +35,8 @@ def read_file(
 ) -> Grid | pd.DataFrame:
     """The table in a file. The first bytes tell the format, since a file's name often lies."""
     try:
-        limits.check(f"bytes in {path}", path.stat().st_size, limits.UNPACKED_BYTES)
+        limits.check("bytes", path.stat().st_size, limits.UNPACKED_BYTES)
         data = path.read_bytes()
-    except OSError as error:
-        raise DataError(f"Cannot open {path}: {error.strerror}.") from error
-    try:
         if data.startswith(b"\x1f\x8b"):
             data = _gunzip(data)
         if data.startswith((b"PAR1", b"ARROW1")):
@@ -58,6 +54,8 @@ def read_file(
     except MemoryError as error:
         raise MemoryError(f"{path} does not fit in memory.") from error
     except DAMAGED as error:
+        if isinstance(error, OSError) and error.filename:
+            raise DataError(f"Cannot open {path}: {error.strerror}.") from error
         cause = str(error).partition("\n")[0][:200]
         raise DataError(f"{path} is damaged, or does not hold a table ({cause}).") from error
 
@@ -131,14 +129,15 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
             return data.decode(encoding).encode()
         except (UnicodeError, LookupError) as error:
             raise DataError(f"It is not text in encoding={encoding!r}: {error}.") from error
-    fits = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
-    # Windows-1252 fits nearly any bytes, and the library may prefer it to valid UTF-8.
-    best = min(fits, key=lambda fit: fit.encoding == "cp1252", default=None)
-    if best is None or (best.encoding in ("utf_8", "cp1252") and data.count(0, 0, 4096) > 3):
+    # With no sample to judge as prose, which a roster is not, only the bytes' validity counts.
+    text = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if text is None or (not text.bom and data.count(0, 0, 4096) > 3):
         raise DataError("It is not a table in a known format. If it is text, give encoding=.")
-    if best.encoding == "cp1252" and re.search(UTF8_SIGNS, data):
+    if text.encoding == "cp1252" and re.search(UTF8_SIGNS, data):
         raise DataError(
             "Part of it is UTF-8 and part is not, so names would be garbled. Save it again as "
             'UTF-8 (encoding="utf-8" shows where it fails), or name its encoding with encoding=.'
         )
-    return data if best.encoding == "utf_8" else best.output()  # a large file is not copied
+    return data if text.encoding == "utf_8" else text.output()  # a large file is not copied

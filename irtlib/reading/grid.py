@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+from pyarrow.csv import ConvertOptions, InvalidRow, ParseOptions, ReadOptions, open_csv
 
 from irtlib.core import limits
 from irtlib.core.errors import DataError
@@ -34,17 +34,11 @@ class Grid(NamedTuple):
     codes: pd.DataFrame
     texts: pa.Array
 
-    @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> "Grid":
-        codes, texts = _encode([(pa.array(frame.to_numpy().ravel("F"), pa.string()), len(frame))])
-        return cls(pd.DataFrame(codes, frame.index, frame.columns), texts)
-
 
 def read_rows(rows: list[list[str]], wanted: Collection[str]) -> Grid:
     """The table in a sheet's rows. One that holds a `wanted` column name is the header."""
     skip, header = _find_header(rows[:TOP_ROWS], wanted)
-    codes, texts = _encode(_blocks(rows[skip:], len(header)))
-    return _tidy(codes, texts, pd.RangeIndex(skip + 1, len(rows) + 1), header)
+    return _under_header(*_encode(_blocks(rows, len(header))), skip, header)
 
 
 def read_separated(data: bytes, wanted: Collection[str]) -> Grid:
@@ -58,16 +52,15 @@ def read_separated(data: bytes, wanted: Collection[str]) -> Grid:
     if "\n" in "".join(texts.take(codes[-1]).to_pylist()) and data.count(b'"') % 2:
         raise DataError(f"A quote in row {len(codes)} is never closed.")
 
-    codes, numbers = codes[skip:], pd.RangeIndex(skip + 1, len(codes) + 1)
-    spilled = _filled(texts)[codes[:, len(header) :]]
+    spilled = _filled(texts)[codes[skip:, len(header) :]]
     if spilled.shape[1] == 2 and spilled[:, 0].any() and ", " not in lines[skip]:
         header, spilled = ["", *header], spilled[:, 1:]  # R gives its row names no heading
     if spilled.any():
         raise DataError(
-            f"Row {numbers[spilled.any(1).argmax()]} has more cells than the header's "
+            f"Row {skip + 1 + spilled.any(1).argmax()} has more cells than the header's "
             f"{len(header)}. Put quotes around any cell that holds {separator!r}."
         )
-    return _tidy(codes, texts, numbers, header)
+    return _under_header(codes, texts, skip, header)
 
 
 def _parse(data: bytes, separator: str, width: int) -> tuple[np.ndarray, pa.Array]:
@@ -75,12 +68,36 @@ def _parse(data: bytes, separator: str, width: int) -> tuple[np.ndarray, pa.Arra
     if width > MANY_COLUMNS or separator == " " or f'{separator} "'.encode() in data:
         rows = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True)
         return _encode(_blocks(rows, width))
-    uneven: dict[int, list[str]] = {}
+    uneven: dict[int, list[str]] = {}  # Arrow takes only rows of the right width
     codes, texts = _encode(_arrow_blocks(data, separator, width, uneven))
-    if uneven:  # put those rows back in their places
+    if uneven:  # put them back in their places
         even = np.setdiff1d(np.arange(1, len(codes) + 1), list(uneven), assume_unique=True)
         codes = codes[np.append(even, list(uneven)).argsort(kind="stable")]
     return codes, texts
+
+
+def _blocks(rows: Iterable[list[str]], width: int) -> Iterator[Block]:
+    """Rows of any length. Short ones are padded, and one more column takes in what is left."""
+    even = ([*(row + [""] * width)[:width], "".join(row[width:])] for row in rows)
+    while block := list(islice(even, 1 + BLOCK_CELLS // width)):
+        yield pa.array(np.array(block, object).ravel("F"), pa.string()), len(block)
+
+
+def _arrow_blocks(data: bytes, separator: str, width: int, uneven: dict) -> Iterator[Block]:
+    """The same from Arrow. Rows of another width come last, and are noted in `uneven`."""
+
+    def set_aside(row: InvalidRow) -> str:
+        uneven[row.number] = next(iter(_split([row.text], separator)), [row.text])
+        return "skip"
+
+    types = {str(position): pa.string() for position in range(width)}
+    read = ReadOptions(column_names=list(types), block_size=4 * BLOCK_CELLS, use_threads=False)
+    parse = ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False)
+    parse.invalid_row_handler = set_aside
+    batches = open_csv(pa.py_buffer(data), read, parse, ConvertOptions(column_types=types))
+    for batch in filter(len, batches):
+        yield pa.concat_arrays([*batch.columns, pa.repeat("", len(batch))]), len(batch)
+    yield from _blocks(uneven.values(), width)
 
 
 def _encode(blocks: Iterable[Block]) -> tuple[np.ndarray, pa.Array]:
@@ -91,61 +108,19 @@ def _encode(blocks: Iterable[Block]) -> tuple[np.ndarray, pa.Array]:
         codes.append(block.indices.to_numpy().reshape(-1, height) + start)
         texts.append(_clean(block.dictionary).cast(pa.large_string()))
         start += len(block.dictionary)
-    if not codes:
-        raise DataError("There are no rows beneath its header.")
-    joined = np.empty((len(codes[0]), sum(part.shape[1] for part in codes)), np.int32)
-    end = joined.shape[1]
-    while codes:  # each part is freed once copied, which halves the memory of np.concatenate
-        part = codes.pop()
-        joined[:, end - part.shape[1] : end] = part
-        end -= part.shape[1]
-    return joined.T, pa.concat_arrays(texts)
-
-
-def _blocks(rows: Iterable[list[str]], width: int) -> Iterator[Block]:
-    """Rows of any length. Short ones are padded, and one more column takes in what is left."""
-    even = ([*(row + [""] * width)[:width], "".join(row[width:])] for row in rows)
-    while block := list(islice(even, 1 + BLOCK_CELLS // width)):
-        cells = pa.array(list(chain.from_iterable(block)), pa.string())
-        yield cells.take(np.arange(len(cells)).reshape(len(block), -1).T.ravel()), len(block)
-
-
-def _arrow_blocks(data: bytes, separator: str, width: int, uneven: dict) -> Iterator[Block]:
-    """The same, many times quicker. Rows of another width come last, and are noted in `uneven`."""
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        uneven[row.number] = next(iter(_split([row.text], separator)), [row.text])
-        return "skip"
-
-    names = [str(position) for position in range(width)]
-    for batch in pyarrow.csv.open_csv(
-        pa.py_buffer(data),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=4 * BLOCK_CELLS, use_threads=False),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    ):
-        if len(batch):
-            yield pa.concat_arrays([*batch.columns, pa.repeat("", len(batch))]), len(batch)
-    yield from _blocks(uneven.values(), width)
+    return np.hstack(codes).T, pa.concat_arrays(texts)
 
 
 def _find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, list[str]]:
     """The number of rows above the first answer, and the column names."""
     filled = [sum(map(bool, map(str.strip, row))) for row in rows]
-    if not any(filled):
+    if not (most := max(filled, default=0)):
         raise DataError("It is empty.")
-    most = max(filled)
     named = (i for i, row in enumerate(rows) if any(plain(cell) in wanted for cell in set(row)))
     full = (i for i, count in enumerate(filled) if count >= min(most - 1, 0.7 * most))
     at = next(i for i in chain(named, full) if filled[i] >= min(2, most))
-    first, *rest = rows[at]
-    scores = rows[at] if _are_scores([first]) else rest
-    if _are_scores(rest) and len(set(rows[at])) < len(scores):  # headings such as 1, 2 would differ
+    scores = rows[at] if _are_scores(rows[at][:1]) else rows[at][1:]
+    if _are_scores(scores) and len(set(rows[at])) < len(scores):  # headings 1, 2, ... would differ
         return _number_the_columns(rows, len(rows[at]))
     return at + 1, rows[at]
 
@@ -153,12 +128,9 @@ def _find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, l
 def _number_the_columns(rows: list[list[str]], width: int) -> tuple[int, list[str]]:
     """The same for a table with no header, whose questions are numbered as an array's are."""
     skip = next(i for i, row in enumerate(rows) if len(row) > 1 and _are_scores(row[1:]))
-    rows = [row for row in rows[skip:] if any(row)]
-    if not any(row[-1].strip() for row in rows):  # a separator ends each line
-        width -= 1
-    first = [row[0] for row in rows]
+    first, last = zip(*((row[0], row[-1].strip()) for row in rows[skip:] if any(row)), strict=True)
     has_ids = not _are_scores(first) or len(set(first)) == len(first) > 3
-    numbers = [str(number) for number in range(width)]
+    numbers = list(map(str, range(width if any(last) else width - 1)))  # a separator may end a line
     return skip, ["", *numbers[:-1]] if has_ids else numbers
 
 
@@ -167,10 +139,10 @@ def _are_scores(cells: Iterable[str]) -> bool:
     return all(number is not None and not number > 99 for number in numbers)
 
 
-def _tidy(codes: np.ndarray, texts: pa.Array, numbers: pd.Index, header: list[str]) -> Grid:
+def _under_header(codes: np.ndarray, texts: pa.Array, skip: int, header: list[str]) -> Grid:
     """Name the columns, and drop empty rows and empty unnamed columns."""
     names = np.array(_clean(pa.array(header)).to_pylist(), object)
-    codes = codes[:, : len(names)]
+    codes, numbers = codes[skip:, : len(names)], pd.RangeIndex(skip + 1, len(codes) + 1)
     filled = _filled(texts)[codes]
     rows, columns = filled.any(1), filled.any(0) | (names != "")
     if not (rows.all() and columns.all()):
@@ -180,9 +152,8 @@ def _tidy(codes: np.ndarray, texts: pa.Array, numbers: pd.Index, header: list[st
 
 def _clean(texts: pa.Array) -> pa.Array:
     texts = pc.utf8_trim_whitespace(texts)
-    if pc.any(pc.starts_with(texts, "'")).as_py():
-        return pc.replace_substring_regex(texts, f"^'({FORMULA})", r"\1")
-    return texts
+    is_guarded = pc.any(pc.starts_with(texts, "'")).as_py()  # far quicker than the pattern
+    return pc.replace_substring_regex(texts, f"^'({FORMULA})", r"\1") if is_guarded else texts
 
 
 def _filled(texts: pa.Array) -> np.ndarray:
@@ -202,5 +173,4 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
 def _regularity(lines: list[str], separator: str) -> tuple[float, int]:
     """How many rows share the usual width, and that width. The true separator scores highest."""
     widths = Counter(len(row) for row in _split(lines, separator) if len(row) > 1)
-    scores = [(SEPARATORS[separator] * count, width) for width, count in widths.items()]
-    return max(scores, default=(0, 1))
+    return max(((SEPARATORS[separator] * n, width) for width, n in widths.items()), default=(0, 1))

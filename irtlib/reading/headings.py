@@ -58,13 +58,20 @@ ANONYMOUS = {"anonymous", "anonym", "anonyme", "anónimo"}  # a form's address f
 ALSO_NAMES = ("key", "max", "marks", "min", "sum", "mean", "worth")  # or a person's
 SYMBOLS = {"": "unnamed", "#": "no", "%": "percent"}
 UNITS = re.compile(r"\s*[(\[/].*")  # as in "Score (%)" and "Grade/10.00"
-NUMBERED = re.compile(r"([^\W\d]*)[\W_]*\d")  # as in q1, "Item 2" and b3.1: a stem, then a number
 
 
 @lru_cache(4096)
-def role(heading: str) -> str | None:
-    """What a column of this name holds, if not answers."""
-    return _first(ROLES, SYMBOLS.get(heading) or plain(UNITS.sub("", heading) or heading))
+def role(heading: str) -> str:
+    """What a column of this name holds, or "other" if the name does not tell."""
+    name = SYMBOLS.get(heading) or plain(UNITS.sub("", heading) or heading)
+    return _first(ROLES, name) or "other"
+
+
+@lru_cache(4096)
+def stem(heading: str) -> str | None:
+    """What comes before the number in a heading such as q1, "Item 2" or b3.1."""
+    numbered = re.match(r"([^\W\d]*)[\W_]*\d", heading)
+    return numbered[1].strip("_").lower() if numbered else None
 
 
 @lru_cache(4096)

@@ -1,28 +1,35 @@
-"""Columns as ids, which are text."""
+"""Whose answer each cell is, and to what. Ids are text."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from irtlib.core.errors import DataError, some, warn
 from irtlib.reading.cells import TEXT, as_ids
-from irtlib.reading.source import Coded, Source
+from irtlib.reading.source import Source
 
 TYPOGRAPHY = str.maketrans("\xa0’", " '")  # what typing and pasting add, and no reader can see
 
 
-def joined(table: Source, positions: list[int]) -> Coded:
-    """One column, several joined by spaces, or else a DataFrame's index."""
-    if not positions:
-        return table.rows.array.factorize()
-    if len(positions) == 1:
-        return table.coded(positions[0])
-    first, *others = (table.column(at).astype("str") for at in positions)
-    return first.str.cat(others, sep=" ", na_rep="").str.strip().array.factorize()
+class Layout(NamedTuple):
+    """Where a table's answers are: cells [row, column], of which a long table has one column."""
+
+    columns: list[int]
+    student: np.ndarray  # each row's position in student_ids
+    student_ids: pd.Index
+    question: np.ndarray  # likewise, for each column or, in a long table, as [row, 1]
+    question_ids: pd.Index
+    out_of: np.ndarray | None  # each question's maximum, if the table states any
+
+    @property
+    def is_long(self) -> bool:
+        return self.question.ndim == 2
 
 
 def read_ids(table: Source, positions: list[int], name: str) -> tuple[np.ndarray, pd.Index]:
     """Each row's position among the distinct ids, and those ids in order of appearance."""
-    codes, distinct = joined(table, positions)
+    codes, distinct = table.coded(positions)
     ids = as_ids(distinct, name)  # only the distinct values are turned into text
     is_numeric = distinct.dtype.kind in "iuf"
     if codes.min(initial=0) < 0 or (not is_numeric and (ids == "").any()):

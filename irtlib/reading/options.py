@@ -40,13 +40,18 @@ class Options(SimpleNamespace):
         self.pass_mark = _per_question(arguments["pass_mark"], "pass_mark")
 
     @property
+    def per_question(self) -> list[Any]:
+        return [self.key, self.points, self.pass_mark]
+
+    def expect_points(self) -> None:
+        """The table itself says that its cells are points."""
+        if self.points is None and self.key is None:
+            self.points = np.nan
+
+    @property
     def has_points(self) -> bool:
         """Whether a cell may hold any number."""
         return self.key is None and (self.points is not None or self.pass_mark is not None)
-
-    @property
-    def per_question(self) -> list[Any]:
-        return [self.key, self.points, self.pass_mark]
 
 
 def for_each(given: Any, question_ids: pd.Index, option: str) -> list[Any]:
@@ -94,7 +99,7 @@ def _per_question(given: Any, option: str, sheet: str | None = None) -> Any:
     table = Source(given, ["question_id"], sheet or re.compile(option))
     ids, values = table.find("question_id"), table.find(option)
     if ids is None and len(table.rows) == 1:  # one row beneath the ids
-        return dict(zip(table.names, table.frame.iloc[0], strict=True))
+        return dict(zip(table.names, table.row(0), strict=True))
     if len(table.names) == 2:
         ids = ids or 0
         values = 1 - ids

@@ -9,14 +9,13 @@ import pandas as pd
 
 from irtlib.core.errors import DataError
 from irtlib.core.responses import Responses
+from irtlib.reading.answers import read_answers
 from irtlib.reading.cells import plain
-from irtlib.reading.exports import unpack_export
 from irtlib.reading.ids import read_ids
-from irtlib.reading.long import find, is_long, read_long
+from irtlib.reading.long import find
 from irtlib.reading.options import Options
 from irtlib.reading.points import apply_points
 from irtlib.reading.source import Source
-from irtlib.reading.wide import read_wide
 
 
 def read_responses(
@@ -113,24 +112,7 @@ def read_responses(
         return _read_again(source, options)
     headings = [*(options.student or ["student_id"]), question or "question_id"]
     table = Source(_as_rows(source), headings, sheet, encoding)
-    if not (table.names and len(table.rows)):
-        raise DataError(f"There are no answers in {table.label}.")
-    if transpose:
-        table.transpose()
-    if isinstance(student, str) and student not in table.names:
-        options.student = student.split(",")
-    is_named = options.key is not None or question or correct
-    exported = {} if is_named else unpack_export(table)
-    if not exported and is_long(table, options):
-        row, read = "answer", read_long(table, options)
-    else:
-        row, read = "student", read_wide(table, options, exported)
-    summary = (
-        f"Read {len(read):,} answers by {len(read.student_ids):,} students to "
-        f"{len(read.question_ids):,} questions from {table.label}, which has one row for "
-        f"each {row}."
-    )
-    return apply_points(replace(read, notes=(summary, *table.notes)), options)
+    return apply_points(read_answers(table, options), options)
 
 
 def _read_again(read: Responses, options: Options) -> Responses:

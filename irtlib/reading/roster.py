@@ -6,21 +6,18 @@ import pandas as pd
 from irtlib.core.errors import DataError, some, warn
 from irtlib.reading.cells import as_ids
 from irtlib.reading.headings import role
-from irtlib.reading.ids import joined
+from irtlib.reading.ids import Layout
 from irtlib.reading.options import Options
 from irtlib.reading.source import Source
 
 NO_GROUP = "(blank)"
 
 
-def read(
-    table: Source, options: Options, free: list[int], student: np.ndarray, student_ids: pd.Index
-) -> pd.DataFrame | None:
-    """Each student's name, if a `free` column gives it, and group, if the user named the column."""
-    roster = {}
-    first_of = {role(table.names[at]): [at] for at in reversed(free)}
-    parts = first_of.get("first name", []) + first_of.get("last name", [])
-    if names := first_of.get("name", parts):
+def read(table: Source, options: Options, layout: Layout) -> pd.DataFrame | None:
+    """Each student's name, if a free column gives it, and group, if the user named the column."""
+    roster, student, student_ids = {}, layout.student, layout.student_ids
+    parts = table.having("first name")[:1] + table.having("last name")[:1]
+    if names := table.having("name")[:1] or parts:
         name, torn = one_each(table, names, student)
         if 2 * len(torn) < len(student_ids):  # otherwise they are the names of something else
             roster["name"] = name
@@ -39,7 +36,7 @@ def read(
 
 def one_each(table: Source, columns: list[int], owner: np.ndarray) -> tuple[pd.Index, np.ndarray]:
     """Each owner's text in a column, from the rows that give one, and the owners with several."""
-    codes, distinct = joined(table, columns)
+    codes, distinct = table.coded(columns)
     spelled = as_ids(distinct, "").str.strip().append(pd.Index([""]))  # NaN has the code -1
     merged, texts = pd.factorize(spelled)
     codes, blank = merged[codes], merged[-1]
@@ -49,16 +46,11 @@ def one_each(table: Source, columns: list[int], owner: np.ndarray) -> tuple[pd.I
     return texts[chosen], np.unique(owner[given & (chosen[owner] != codes)])
 
 
-def check_same_student(
-    table: Source, id_columns: list[int], free: list[int], tried: np.ndarray
-) -> None:
+def check_same_student(table: Source, tried: np.ndarray) -> None:
     """Rows with the same value of `tried` are repeats only if their class and name agree."""
-    id_name = table.names[id_columns[0]]
-    details = [at for at in free if role(table.names[at]) in ("class", "name")]
-    if role(id_name) == "account" or not details:
-        return
-    owner = pd.factorize(tried)[0]
-    for at in details:
+    id_name = table.names[table.having("student")[0]]
+    for at in [] if role(id_name) == "account" else table.having("class", "name"):
+        owner = pd.factorize(tried)[0]
         _, torn = one_each(table, [at], owner)
         if len(torn):
             rows, name = table.rows[owner == torn[0]], table.names[at]

@@ -7,10 +7,11 @@ import re
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from irtlib.core.errors import DataError, warn
-from irtlib.reading.cells import as_number, plain
-from irtlib.reading.columns import IDENTITY, Columns
+from irtlib.reading.cells import as_codes, as_number, plain
+from irtlib.reading.columns import IDENTITY
 from irtlib.reading.headings import ALSO_NAMES, row_kind
 from irtlib.reading.options import Options
 from irtlib.reading.source import Source
@@ -18,14 +19,11 @@ from irtlib.reading.source import Source
 LETTER = re.compile(r"[^\W\d]")
 
 
-def drop_summaries(table: Source, agrees: Callable[[int], bool]) -> bool:
+def drop_summaries(table: Source, agrees: Callable[[int], bool]) -> None:
     """Drop any rows of a sheet that start with a label such as "Total", if their cells agree."""
-    if not table.is_text:
-        return False
-    labels = {row: next(filter(None, table.row(row)), "") for row in _edge(table, 8)}
-    found = {row: label for row, label in labels.items() if row_kind(label) and agrees(row)}
-    drop(table, found)
-    return bool(found)
+    edge = _edge(table, 8) if table.is_text else []
+    labels = {row: next(filter(None, table.row(row)), "") for row in edge}
+    drop(table, {row: label for row, label in labels.items() if row_kind(label) and agrees(row)})
 
 
 def drop(table: Source, labels: dict[int, str]) -> None:
@@ -33,6 +31,8 @@ def drop(table: Source, labels: dict[int, str]) -> None:
         table.notes.append(f"Row {table.rows[row]}, {label!r}, is a summary or a note: left out.")
     if labels:
         table.keep_rows(np.delete(np.arange(len(table.rows)), list(labels)))
+        if not len(table.rows):
+            raise DataError(f"There are no answers in {table.label}.")
 
 
 def is_sum_or_mean(row: np.ndarray, others: np.ndarray) -> bool:
@@ -44,25 +44,23 @@ def is_sum_or_mean(row: np.ndarray, others: np.ndarray) -> bool:
     return filled.any() and any(np.allclose(row, s, atol=0.51 / 10**decimals) for s in summaries)
 
 
-def keep_students(table: Source, options: Options, columns: Columns) -> dict[str, list[str]]:
+def keep_students(table: Source, options: Options) -> dict[str | None, list[str]]:
     """Drop a wide table's other rows, and return the cells of one of each kind."""
-    labels = _labels(table, columns)
+    labels = _labels(table)
     for name in options.ignore + options.keep:
-        if plain(name) not in map(plain, labels.values()) and name not in table.names:
+        if plain(name) not in map(plain, labels.values()):
             table.require(name)
     ignored, kept = set(map(plain, options.ignore)), set(map(plain, options.keep))
-    suspects = {row for row, label in labels.items() if row_kind(label) or plain(label) in ignored}
-    last = len(table.rows) - 1
-    if options.has_points and last > 2 and last in labels:
-        suspects.add(last)  # in any language, a total would pass for points
+    found = {row: text for row, text in labels.items() if row_kind(text) or plain(text) in ignored}
+    if options.has_points and (last := len(table.rows) - 1) > 2 and last in labels:
+        found[last] = labels[last]  # in any language, a total would pass for points
 
-    for row in sorted(suspects):
-        label, word = labels[row], plain(labels[row])
+    for row, label in list(found.items()):
+        word = plain(label)
         is_clear = word in ignored or (row_kind(label) and word not in ALSO_NAMES)
-        if word in kept or not (is_clear or _agrees(table, options, columns, row, label, suspects)):
-            suspects.remove(row)
-    found = {row: labels[row] for row in sorted(suspects)}
-    cells = {row_kind(label) or "summary": table.row(row) for row, label in found.items()}
+        if word in kept or not (is_clear or _agrees(table, options, row, found)):
+            del found[row]
+    cells = {row_kind(label): table.row(row) for row, label in found.items()}
     drop(table, found)
     return cells
 
@@ -72,33 +70,27 @@ def _edge(table: Source, reach: int) -> list[int]:
     return sorted({*everyone[:reach], *everyone[-reach:]})
 
 
-def _labels(table: Source, columns: Columns) -> dict[int, str]:
+def _labels(table: Source) -> dict[int, str]:
     """The words that identify each row near the top or the foot: a name, or the first cells."""
-    identity = sorted({*columns.student, *columns.of(*IDENTITY)})
-    leading = [at for at, role in enumerate(columns.roles[:2]) if role != "question"]
+    leading = [at for at, role in enumerate(table.roles[:2]) if role != "question"]
     edge = _edge(table, 200 if table.is_text else 8)
     labels: dict[int, list[str]] = {}
-    for positions in (leading, identity):  # the later wins, where it is filled
-        texts = [table.column(at, edge).astype("str") for at in positions if table.holds_text(at)]
-        rows = zip(edge, *(text.fillna("").tolist() for text in texts), strict=True)
+    for positions in (leading, table.having(*IDENTITY)):  # the later wins, where it is filled
+        texts = [as_codes(table.column(at, edge)) for at in positions if table.holds_text(at)]
+        rows = zip(edge, *map(pd.Series.tolist, texts), strict=True)
         labels |= {row: cells for row, *cells in rows if any(cells)}
-    return {row: " ".join(filter(LETTER.search, cells)) for row, cells in labels.items()}
+    return {row: " ".join(filter(LETTER.search, labels[row])) for row in sorted(labels)}
 
 
-def _agrees(
-    table: Source, options: Options, columns: Columns, row: int, label: str, suspects: set[int]
-) -> bool:
+def _agrees(table: Source, options: Options, row: int, suspects: dict[int, str]) -> bool:
     """Whether a row holds what a Key, a Max or a Sum would. If a student could too, ask."""
-    questions = columns.of("question") or columns.of("other")
-    if not questions:
+    if not (questions := table.having("question") or table.having("other")):
         return False
-    cells, kind, numbers = table.row(row), row_kind(label), table.numbers(questions)
-    mine, others = numbers[row], np.delete(numbers, list(suspects), axis=0)
+    label, cells, numbers = suspects[row], table.row(row), table.numbers(questions)
+    kind, mine, others = row_kind(label), numbers[row], np.delete(numbers, list(suspects), axis=0)
     filled = mine[~np.isnan(mine)]
     is_marks = filled.size > 0 and set(filled) <= {0, 1}
-    above, below = range(row), range(row, len(numbers))
-    at_edge = suspects.issuperset(above) or suspects.issuperset(below)
-    has_id = any(as_number(cells[at]) for at in columns.student + columns.of("id"))
+    at_edge = {*range(row)} <= {*suspects} or {*range(row, len(numbers))} <= {*suspects}
 
     is_sure = False  # that no student could have these cells
     if kind == "key" and options.key is not None:
@@ -106,17 +98,15 @@ def _agrees(
         agrees = sorted(map(plain, key)) == sorted(plain(cells[at]) for at in questions)
         is_sure = at_edge
     elif kind == "key" and not is_marks:
-        agrees = not (options.has_points and filled.size)
-        is_sure = at_edge
-    elif has_id or not filled.size:
+        agrees, is_sure = not (options.has_points and filled.size), at_edge
+    elif not filled.size or any(as_number(cells[at]) for at in table.having("student", "id")):
         return False
     elif kind in ("key", "points"):
         agrees = at_edge and filled.min() > 0 and not (others > mine).any()
     elif kind == "summary":
         is_lowest = plain(label) == "min" and np.array_equal(mine, others.min(0, initial=np.inf))
         is_above_all = not is_marks and not (others >= mine).any()
-        agrees = is_lowest or is_above_all or is_sum_or_mean(mine, others)
-        is_sure = not is_marks
+        agrees, is_sure = is_lowest or is_above_all or is_sum_or_mean(mine, others), not is_marks
     else:
         agrees = is_sum_or_mean(mine, others) and not np.isin(filled, others).all()
 

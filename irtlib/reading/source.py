@@ -1,4 +1,4 @@
-"""Any input as one kind of table, whose columns are found by name."""
+"""Any input as one kind of table, in which every column has a name and a role."""
 
 import os
 from collections import Counter
@@ -11,9 +11,10 @@ import pandas as pd
 import pyarrow as pa
 
 from irtlib.core.errors import DataError, some
-from irtlib.reading.cells import TEXT, as_number, as_numbers, as_text, plain
+from irtlib.reading.cells import TEXT, as_codes, as_number, as_text, plain
 from irtlib.reading.files import Sheet, read_file
 from irtlib.reading.grid import Grid
+from irtlib.reading.headings import role
 
 Coded = tuple[np.ndarray, Any]  # each cell's position among the distinct values, and those
 
@@ -29,8 +30,13 @@ class Source:
     ----------
     names : list of str
         The column names as text; an unnamed column has "".
-    index_columns : int
-        How many of the leading columns were a DataFrame's named index.
+    roles : list of str
+        What each column holds. At first its name decides (see `headings.ROLES`). The user and the
+        reader then assign "student", "question" and "ignored"; a column with none of those is free.
+    rows : Index
+        What the rows are called in messages: a file's row numbers, or a DataFrame's index.
+    has_index : bool
+        Whether the first column was a DataFrame's named index.
     is_text : bool
         Whether the cells are those of a CSV file or a spreadsheet, and so all text.
     notes : list of str
@@ -43,51 +49,28 @@ class Source:
         self.label = "the table"
         self.notes: list[str] = []
         if isinstance(source, str | os.PathLike):
-            path = Path(source).expanduser()
-            self.label = path.name
-            source = read_file(path, set(map(plain, wanted)), sheet, encoding)
-        self.hold(source)
+            self.label = Path(source).name
+            source = read_file(Path(source).expanduser(), set(map(plain, wanted)), sheet, encoding)
+        if isinstance(source, Grid):
+            self.hold(source.codes, True, source.texts)
+        else:
+            self.hold(_as_frame(source), False)
 
-    def hold(self, source: Any) -> None:
-        """Make `source` the table's cells."""
-        self.is_text = isinstance(source, Grid)
-        self._texts: pa.Array
-        frame, self._texts = source if self.is_text else (_as_frame(source), None)
-        if frame.columns.nlevels > 1:  # as pivot leaves them
-            frame = frame.set_axis([upper[-1] or upper[0] for upper in frame.columns], axis=1)
-        self.index_columns = 0
+    def hold(self, frame: pd.DataFrame, is_text: bool, texts: pa.Array = None) -> None:
+        """Make `frame` the cells. With `texts`, it holds positions in them."""
+        self.has_index = frame.index.name not in (None, *frame.columns.tolist())
         if any(name is not None for name in frame.index.names):
-            twice = any(name in frame.columns for name in frame.index.names)
-            self.index_columns = 0 if twice else frame.index.nlevels
-            frame = frame.reset_index(drop=twice)
-        self._cells = frame
-        self._coded: dict[int, Coded] = {}
-        names = map(as_text, frame.columns.tolist())
-        self.names = ["" if name.startswith("Unnamed: ") else name for name in names]
-        self.plain_names = [plain(name) for name in self.names]
-
-    def transpose(self) -> None:
-        """Make the first column, or else a DataFrame's index, the header."""
-        frame = self.frame
-        if self.index_columns or self.holds_text(0):
-            frame = frame.iloc[:, 1:].set_axis(self.column(0).tolist())
-            frame = frame.rename_axis(columns="student_id")
-        self.hold(Grid.from_frame(frame.T.reset_index()) if self.is_text else frame.T)
-
-    @property
-    def rows(self) -> pd.Index:
-        """What the rows are called in messages: a file's row numbers, or a DataFrame's index."""
-        return self._cells.index
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        if not self.is_text:
-            return self._cells
-        columns = {at: self.column(at) for at in range(len(self.names))}
-        return pd.DataFrame(columns).set_axis(self._cells.columns, axis=1)
+            frame = frame.reset_index(drop=any(name in frame for name in frame.index.names))
+        self._cells, self._texts, self.is_text, self.rows = frame, texts, is_text, frame.index
+        names = frame.columns.tolist()
+        if frame.columns.nlevels > 1:  # as pivot leaves them
+            names = [levels[-1] or levels[0] for levels in names]
+        self.names = ["" if name.startswith("Unnamed: ") else name for name in map(as_text, names)]
+        self.plain_names = list(map(plain, self.names))
+        self.roles = list(map(role, self.names))
 
     def keep_rows(self, rows: np.ndarray) -> None:
-        self._cells, self._coded = self._cells.iloc[rows], {}
+        self._cells, self.rows = self._cells.iloc[rows], self.rows[rows]
 
     def find(self, *names: str) -> int | None:
         """The position of the column with the first of these names that occurs, if any does."""
@@ -100,62 +83,68 @@ class Source:
         return None
 
     def require(self, name: str, advice: str = "") -> int:
-        position = self.find(name)
-        if position is None:
+        if (position := self.find(name)) is None:
             raise MissingColumn(f"No column is named {name!r}. {self.listing()} {advice}".strip())
         return position
 
     def listing(self) -> str:
         return f"The columns of {self.label} are {some(self.names, 30)}."
 
+    def having(self, *roles: str) -> list[int]:
+        return [at for at, one in enumerate(self.roles) if one in roles]
+
+    def free(self) -> list[int]:
+        taken = ("student", "question", "ignored")
+        return [at for at, one in enumerate(self.roles) if one not in taken]
+
+    def assign(self, new_role: str, positions: Iterable[int | None]) -> None:
+        for at in positions:
+            if at is not None:
+                self.roles[at] = new_role
+
     def headings(self, positions: list[int], name: str | None = None) -> pd.Index:
         """The names of these columns, which must differ."""
         names = [self.names[at] for at in positions]
-        if len(set(names)) < len(names):
-            repeated = some(name for name, count in Counter(names).items() if count > 1)
-            raise DataError(f"More than one column of {self.label} is named {repeated}.")
-        return pd.Index(names, TEXT, name=name)
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise DataError(f"More than one column of {self.label} is named {some(repeated)}.")
+        return pd.Index(TEXT.__from_arrow__(pa.array(names, pa.large_string())), name=name)
 
     def holds_text(self, position: int) -> bool:
-        return self.is_text or self._cells.iloc[:, position].dtype.kind == "O"
+        return self.is_text or self.column(position).dtype.kind == "O"
+
+    def frame(self, positions: Iterable[int]) -> pd.DataFrame:
+        if self._texts is None:
+            return self._cells.iloc[:, list(positions)]
+        return pd.DataFrame({at: self.column(at).array for at in positions}, self.rows)
 
     def column(self, position: int, rows: Any = slice(None)) -> pd.Series:
-        cells = self._cells.iloc[rows, position]
-        if not self.is_text:
-            return cells
-        return pd.Series(TEXT.__from_arrow__(self._texts.take(cells.to_numpy())), cells.index)
-
-    def typed_column(self, position: int) -> pd.Series:
-        """A column, as numbers if it is a file's text that spells them."""
-        return as_numbers(self.column(position)) if self.is_text else self.column(position)
+        cells = self._decoded(self._cells.iloc[rows, position])
+        cells.name = self.names[position]
+        return cells
 
     def sample(self, position: int) -> list[str]:
         """A column's first filled cells, as text."""
-        cells = self.column(position, slice(200)).dropna().tolist()
-        return [text for text in map(as_text, cells) if text]
+        return list(filter(None, as_codes(self.column(position, slice(200))).tolist()))
 
     def row(self, position: int) -> list[str]:
-        """A row as text, with "" for a missing value."""
-        cells = self._cells.iloc[position]
-        if self.is_text:
-            return self._texts.take(cells.to_numpy()).to_pylist()
-        return list(map(as_text, cells.astype(object).fillna("")))
+        return as_codes(self._decoded(self._cells.iloc[position])).tolist()
 
-    def coded(self, position: int) -> Coded:
-        """A column's codes and distinct values, in order of appearance. NaN has the code -1."""
-        if position not in self._coded:
-            self._coded[position] = self._factorize(self._cells.iloc[:, position].array)
-        return self._coded[position]
+    def coded(self, positions: list[int]) -> Coded:
+        """One column, several joined by spaces, or else the index. NaN has the code -1."""
+        if len(positions) == 1:
+            return self._factorize(self._cells.iloc[:, positions[0]].values)
+        if not positions:
+            return self.rows.array.factorize()
+        first, *others = (self.column(at).astype("str") for at in positions)
+        return first.str.cat(others, sep=" ", na_rep="").str.strip().array.factorize()
 
-    def block(self, positions: list[int]) -> Coded:
+    def block(self, positions: list[int], keep_numbers: bool = True) -> Coded:
         """The cells [row, column] of some columns. Plain numbers come as they are, with None."""
-        cells = self._cells
         everything = list(range(len(self.names)))
-        if positions != everything:
-            span = slice(positions[0], positions[-1] + 1)  # unlike a list, it makes no copy
-            cells = cells.iloc[:, span if positions == everything[span] else positions]
-        values = cells.to_numpy()
-        if not self.is_text and values.dtype.kind in "biuf":
+        span = slice(positions[0], positions[-1] + 1)  # unlike a list, it makes no copy
+        picked = span if positions == everything[span] else positions
+        values = (self._cells if positions == everything else self._cells.iloc[:, picked]).values
+        if keep_numbers and not self.is_text and values.dtype.kind in "biuf":
             return values, None
         codes, distinct = self._factorize(values.ravel("F"))
         return codes.reshape(values.shape, order="F"), distinct
@@ -167,10 +156,15 @@ class Source:
             return codes.astype(float)
         return np.array([*map(as_number, distinct), None], float)[codes]
 
+    def _decoded(self, cells: pd.Series) -> pd.Series:
+        if self._texts is None:
+            return cells
+        return pd.Series(TEXT.__from_arrow__(self._texts.take(cells.to_numpy())), cells.index)
+
     def _factorize(self, values: Any) -> Coded:
-        if not self.is_text:
-            return pd.factorize(values)
-        cells = pa.array(np.asarray(values)).dictionary_encode()
+        if self._texts is None:
+            return pd.factorize(values, size_hint=1024)  # the default is as large as the column
+        cells = pa.array(values).dictionary_encode()
         texts = self._texts.take(cells.dictionary).dictionary_encode()  # a text may be held twice
         return texts.indices.to_numpy()[cells.indices], TEXT.__from_arrow__(texts.dictionary)
 
@@ -182,8 +176,6 @@ def _as_frame(source: Any) -> pd.DataFrame:
         if hasattr(source, "__arrow_c_stream__"):  # Polars and Arrow tables
             return pa.table(source).to_pandas()
         raise DataError(f"Expected a path, a DataFrame or an array, not {type(source).__name__}.")
-    if isinstance(source, np.ndarray) and source.ndim != 2 and not source.dtype.names:
-        raise DataError(f"An array must have rows and columns, but its shape is {source.shape}.")
     try:
         return pd.DataFrame(source, copy=False)
     except (TypeError, ValueError) as error:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from irtlib.core.errors import DataError, warn
-from irtlib.reading.cells import TEXT, as_numbers, plain
+from irtlib.reading.cells import TEXT, as_codes, as_numbers, plain
 from irtlib.reading.ids import distinct_ids
 from irtlib.reading.rows import drop_summaries, is_sum_or_mean
 from irtlib.reading.source import Source
@@ -72,13 +72,14 @@ def _read(
     if isinstance(source, pd.DataFrame) and _is_ready(source, id_column):
         return source.copy(deep=False), False
     table = Source(source, [id_column, "question_id"], sheet, encoding)
-    if drop_summaries(table, lambda row: _adds_up(table, row)):  # a question may be named "mean"
+    drop_summaries(table, lambda row: _adds_up(table, row))  # a question may be named "mean"
+    if table.notes:
         warn(" ".join(table.notes))
-    frame, names = table.frame, table.names
-    if not len(frame):
+    names = table.names
+    if not len(table.rows):
         raise DataError(f"There are no rows in {table.label}.")
     position = table.find(id_column, "question_id")
-    if position is None and table.index_columns == 1:
+    if position is None and table.has_index:
         position = 0
     if position is None and _ids_are_elsewhere(table):
         advice = "If the ids are the column names, the table is transposed."
@@ -87,7 +88,7 @@ def _read(
         position = 0
     index = distinct_ids(table, [] if position is None else [position], id_column)
     kept = [at for at, name in enumerate(names) if name and at != position]
-    return frame.iloc[:, kept].set_axis(table.headings(kept), axis=1).set_axis(index), table.is_text
+    return table.frame(kept).set_axis(table.headings(kept), axis=1).set_axis(index), table.is_text
 
 
 def _is_ready(frame: pd.DataFrame, id_column: str) -> bool:
@@ -111,7 +112,7 @@ def _ids_are_elsewhere(table: Source) -> bool:
     unnamed = not table.names[0]
     if table.is_text and not unnamed:
         return True
-    index = table.typed_column(0) if unnamed else table.rows
+    index = as_numbers(as_codes(table.column(0))) if unnamed else table.rows
     if index.dtype.kind in "iu" and any(map(ID_NAME.fullmatch, table.plain_names)):
         return True
     first = table.column(0)

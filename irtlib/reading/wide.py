@@ -3,16 +3,14 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from irtlib.core import limits
 from irtlib.core.errors import DataError, some
-from irtlib.core.responses import Responses
-from irtlib.reading import attempts, marking, roster
+from irtlib.reading import attempts, columns
 from irtlib.reading.cells import as_number
-from irtlib.reading.columns import IF_LONG, Columns, classify, find_questions, find_student
+from irtlib.reading.columns import IF_LONG
 from irtlib.reading.headings import PERSON, role
-from irtlib.reading.ids import distinct_ids, read_ids
+from irtlib.reading.ids import Layout, distinct_ids, read_ids
 from irtlib.reading.options import Options
 from irtlib.reading.rows import keep_students
 from irtlib.reading.source import Source
@@ -21,89 +19,68 @@ QUESTION_ID = re.compile(r"(q|item|question)[\W_]?\d+\w?", re.IGNORECASE)
 STUDENT_ID = re.compile(rf"(?!subject){PERSON}\d+")
 
 
-def read_wide(table: Source, options: Options, exported: dict[str, float]) -> Responses:
-    """If the table is an export, `exported` holds the maxima of its last columns."""
+def lay_out(table: Source, options: Options, exported: dict[str, float]) -> Layout:
+    """If the table is an export, `exported` holds its questions and their maxima."""
     limits.check("students x questions", len(table.rows) * len(table.names), limits.TABLE_CELLS)
-    columns = classify(table, options, range(len(table.names) - len(exported), len(table.names)))
-    _check_way_round(table, options, columns)
-    labelled = keep_students(table, options, columns)
-    if not len(table.rows):
-        raise DataError(f"There are no answers in {table.label}.")
-    if options.points is None and options.key is None and (exported or "points" in labelled):
-        options.points = np.nan
+    options.answer_columns = options.answer_columns or list(exported)
+    columns.classify(table, options)
+    _check_way_round(table, options)
+    labelled = keep_students(table, options)
+    if exported or "points" in labelled:
+        options.expect_points()
 
-    others = columns.of("other", "words", "detail", "topic")
-    is_timed = bool(exported) or attempts.is_timed(table, options, others + columns.of("ignored"))
-    id_columns = columns.student or find_student(table, options, columns, may_repeat=is_timed)
-    for at in id_columns:
-        columns.roles[at] = "ignored"
-    answers = find_questions(table, options, columns)
+    is_known = "question" in table.roles or options.key is not None  # so it is surely no log
+    is_timed = bool(exported) or attempts.is_timed(table, options)
+    ids = [*map(table.require, options.student)] or columns.find_student(table, options, is_timed)
+    table.assign("student", ids)
+    answers = columns.find_questions(table, options)
     if not answers:
         raise DataError(f"No column is left to be a question. {table.listing()}")
-    if left_out := sorted(set(range(len(table.names))) - {*id_columns, *answers}):
+    table.assign("question", answers)
+    if left_out := sorted(set(range(len(table.names))) - {*ids, *answers}):
         names = some((table.names[at] or "(unnamed)" for at in left_out), 20)
         table.notes.append(f"Columns that are not questions were left out: {names}.")
-    question_ids = table.headings(answers, "question_id")
     if options.key is None and options.pass_mark is None and "key" in labelled:
         key = [labelled["key"][at] for at in answers]
         options.key = None if set(map(as_number, key)) == {1} else key  # all ones mark nothing
     if not exported:
         _check_one_version(table, options)
 
-    student, student_ids = _students(table, options, columns, id_columns, is_timed)
-    details = columns.of("class", "name", "first name", "last name")
-    people = roster.read(table, options, details, student, student_ids)
+    # Timed rows with one id or address are retakes. Rows with one name may be two people.
+    is_account = len(ids) == 1 and role(table.names[ids[0]]) in ("id", "account")
+    if is_timed and is_known and (is_account or options.student):
+        student, student_ids = read_ids(table, ids, "student_id")
+    else:
+        advice = f"Give the columns of distinct ids with student=. {IF_LONG}"
+        student_ids = distinct_ids(table, ids, "student_id", advice)
+        student = np.arange(len(student_ids), dtype=np.int32)
+    stated: list = labelled.get("points") or [*map(exported.get, table.names)]
+    out_of = np.array([as_number(stated[at]) for at in answers], float) if any(stated) else None
     question = np.arange(len(answers), dtype=np.int32)
-    marks = marking.mark(table, options, table.block(answers), question, question_ids)
-    if len(student_ids) < len(student):
-        roster.check_same_student(table, id_columns, details, student)
-        begun = np.flatnonzero((marks.state == marking.GIVEN).any(axis=1))
-        free = [at for at in others if at not in answers]
-        rows = attempts.choose(table, options, free, begun, student, marks.values)
-        table.keep_rows(rows)
-        student, marks = student[rows], marks.take(rows)
-    given = marking.find_answers(table, options, marks, student[:, None])
-    out_of = None
-    if options.points is not None or options.pass_mark is not None:
-        stated: list = labelled.get("points") or [exported.get(name) for name in table.names]
-        out_of = np.array([as_number(stated[at]) for at in answers], float)
-    return Responses(
-        student_ids,
-        question_ids,
-        np.repeat(student, len(question))[given],
-        np.tile(question, len(student))[given],
-        marks.values.ravel()[given],
-        marking.other_columns({}, marks, given),
-        out_of=out_of,
-        roster=people,
-    )
+    question_ids = table.headings(answers, "question_id")
+    return Layout(answers, student, student_ids, question, question_ids, out_of)
 
 
-def _students(
-    table: Source, options: Options, columns: Columns, id_columns: list[int], is_timed: bool
-) -> tuple[np.ndarray, pd.Index]:
-    """Timed rows with one id or address are retakes. Rows with one name may be two people."""
-    is_account = len(id_columns) == 1 and role(table.names[id_columns[0]]) in ("id", "account")
-    is_no_log = columns.listed or columns.series or options.key is not None
-    if is_timed and is_no_log and (is_account or options.student):
-        return read_ids(table, id_columns, "student_id")
-    advice = f"Give the columns of distinct ids with student=. {IF_LONG}"
-    student_ids = distinct_ids(table, id_columns, "student_id", advice)
-    return np.arange(len(student_ids), dtype=np.int32), student_ids
+def transpose(table: Source) -> None:
+    """Make the first column, or else a DataFrame's index, the header."""
+    frame = table.frame(range(len(table.names))).set_axis(table.names, axis=1)
+    if table.has_index or table.holds_text(0):
+        frame = frame.iloc[:, 1:].set_axis(table.column(0).tolist())
+        frame = frame.rename_axis(columns="student_id")
+    table.hold(frame.T, table.is_text)
 
 
-def _check_way_round(table: Source, options: Options, columns: Columns) -> None:
+def _check_way_round(table: Source, options: Options) -> None:
     """Ask if the columns are labelled like students, or only the rows like questions."""
-    if options.student or columns.listed or table.find("student_id") is not None:
+    if options.student or options.answer_columns or "studentid" in table.plain_names:
         return
     is_transposed = all(map(STUDENT_ID.fullmatch, table.plain_names[-2:]))
-    if columns.roles[0] == "item" and len(table.names) > 3:
+    if role(table.names[0]) == "item" and len(table.names) > 3:
         is_transposed |= table.column(0).is_unique
     elif len(table.rows) > 1 and not QUESTION_ID.fullmatch(table.names[-1]):
-        in_index = table.rows.dtype.kind == "O" or 0 in columns.series
-        labels = table.rows[:20] if in_index else table.column(0, slice(20))
-        alike = [label for label in labels if QUESTION_ID.fullmatch(str(label))]
-        is_transposed |= 2 * len(alike) > len(labels)
+        in_index = table.rows.dtype.kind == "O" or table.roles[0] == "question"
+        labels = (table.rows[:20] if in_index else table.column(0, slice(20))).tolist()
+        is_transposed |= 2 * sum(bool(QUESTION_ID.fullmatch(str(x))) for x in labels) > len(labels)
     if is_transposed:
         raise DataError(
             f"The rows of {table.label} seem to be questions. If its columns are students, "
@@ -114,7 +91,9 @@ def _check_way_round(table: Source, options: Options, columns: Columns) -> None:
 
 def _check_one_version(table: Source, options: Options) -> None:
     at = table.find("Key Version")
-    if at is not None and at not in map(table.find, options.ignore) and len(table.coded(at)[1]) > 1:
+    if at is None or at in map(table.find, options.ignore):
+        return
+    if table.column(at).nunique() > 1:
         raise DataError(
             f"{table.label} holds several key versions, in which a column may be different "
             'questions. Read each apart, or give ignore="Key Version" if they share one order.'

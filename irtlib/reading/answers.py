@@ -3,6 +3,8 @@
 The two shapes differ only in how they say whose answer a cell is, and to what.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from irtlib.core.errors import DataError
 from irtlib.core.responses import Responses
 from irtlib.reading import attempts, long, marking, roster, wide
 from irtlib.reading.exports import unpack_export
+from irtlib.reading.ids import Layout
 from irtlib.reading.options import Options
 from irtlib.reading.source import Source
 
@@ -29,12 +32,14 @@ def read_answers(table: Source, options: Options) -> Responses:
 
     people = roster.read(table, options, layout)
     marks = marking.mark(table, options, layout)
-    attempts.drop_repeats(table, options, layout, marks)
-    given = marking.find_answers(table, options, layout, marks)
+    given = _find_answers(table, options, layout, marks)
     extra = long.other_columns(table, options, layout) if is_long else {}
     columns = {name: cells.array[given] for name, cells in extra.items()}
     if marks.choices is not None:
         columns["choice"] = marks.choices[given]
+    student, question = layout.student, layout.question.ravel()
+    if not is_long:
+        student, question = np.repeat(student, len(question)), np.tile(question, len(student))
     correct = marks.values.ravel()[given]
     summary = (
         f"Read {len(correct):,} answers by {len(layout.student_ids):,} students to "
@@ -44,14 +49,27 @@ def read_answers(table: Source, options: Options) -> Responses:
     return Responses(
         layout.student_ids,
         layout.question_ids,
-        np.broadcast_to(layout.student[:, None], marks.state.shape).flatten()[given],
-        np.broadcast_to(layout.question, marks.state.shape).flatten()[given],
+        student[given],
+        question[given],
         correct,
         pd.DataFrame(columns) if columns else NO_COLUMNS.copy(deep=False),
         (summary, *table.notes),
         layout.out_of,
         people,
     )
+
+
+def _find_answers(table: Source, options: Options, layout: Layout, marks: marking.Marks) -> Any:
+    """The cells that count, row after row."""
+    if layout.is_long:  # an empty cell that counts as wrong is an attempt
+        marking.settle_empty_cells(table, options, layout, marks)
+        if unanswered := np.count_nonzero(marks.state):
+            table.notes.append(f"Rows with no answer were dropped: {unanswered:,}.")
+    attempts.drop_repeats(table, options, layout, marks)
+    if not layout.is_long:  # the empty cells of a dropped retake do not matter
+        marking.settle_empty_cells(table, options, layout, marks)
+    is_full = not np.count_nonzero(marks.state)
+    return slice(None) if is_full else np.flatnonzero(marks.state == marking.GIVEN)
 
 
 def _assign_named_columns(table: Source, options: Options) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -32,7 +33,7 @@ def plain(name: object) -> str:
 
 def as_text(value: object) -> str:
     """A value as a person would type it: a spreadsheet stores the id 7 as 7.0."""
-    if isinstance(value, float | np.floating) and value.is_integer():
+    if isinstance(value, (float, np.floating)) and value.is_integer():
         return str(int(value))
     return str(value)
 
@@ -51,22 +52,20 @@ def as_numbers(column: pd.Series) -> pd.Series:
         return column
     filled = pa.array(column.mask(column == ""))
     for kind in (pa.int64(), pa.float64()):
-        try:
+        with suppress(pa.ArrowInvalid):
             return pd.Series(np.array(filled.cast(kind)), column.index)
-        except pa.ArrowInvalid:
-            continue
     codes, spellings = pd.factorize(column)  # decimal commas, TRUE and NA are left
     numbers = [as_number(spelling or "NA") for spelling in spellings]
     return column if None in numbers else pd.Series(np.array(numbers)[codes], column.index)
 
 
-def as_ids(values: Any, name: str) -> pd.Index:
+def as_ids(values: Any, name: str | None) -> pd.Index:
     """Any values as an index of text."""
     if values.dtype.kind in "iu":
         values = TEXT.__from_arrow__(pa.array(np.asarray(values)).cast(pa.large_string()))
     elif values.dtype != TEXT:
-        values = [as_text(value) for value in values]
-    return pd.Index(values, TEXT, copy=False, name=name)
+        values = pd.array([as_text(value) for value in values], TEXT)
+    return pd.Index(values, copy=False, name=name)
 
 
 def as_codes(column: pd.Series) -> pd.Series:

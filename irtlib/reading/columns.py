@@ -16,22 +16,22 @@ from irtlib.reading.options import Options
 from irtlib.reading.source import Source
 
 IF_LONG = "If each row is one answer, name its columns with student=, question= and correct=."
-IDENTITY = ("student", "id", "account", "name", "first name", "last name", "counter")
+IDENTITY = ("student", "id", "account", "name", "first_name", "last_name", "counter")
 
 
 def classify(table: Source, options: Options) -> None:
     """Give each sure question that role, and tell the "words" from the "other" columns."""
+    table.assign("ignored", [table.require(options.time)] if options.time else [])
     if not options.student:
         usual = table.find("student_id")
         table.assign("student", [0 if usual is None and table.has_index else usual])
-    table.assign("ignored", [table.require(options.time)] if options.time else [])
     free = table.free()
     named = {*map(table.require, options.answer_columns), *map(table.find, options.keep)}
     if not options.answer_columns:
-        stems = Counter(stem(table.names[at]) for at in free)
-        series = {one for one, count in stems.items() if count > 1} - {None, "total"}
+        stems = {at: stem(table.names[at]) for at in free}
+        series = {one for one, n in Counter(stems.values()).items() if n > 1} - {None, "total"}
         keyed = {name for one in options.per_question if isinstance(one, dict) for name in one}
-        named |= {at for at in free if stem(table.names[at]) in series}
+        named |= {at for at in free if stems[at] in series}
         named |= {at for at in free if table.names[at] in keyed and table.roles[at] not in IDENTITY}
     table.assign("question", named.intersection(free))
     for at in filter(table.holds_text, table.having("other")):
@@ -44,18 +44,20 @@ def classify(table: Source, options: Options) -> None:
 
 def find_student(table: Source, options: Options, may_repeat: bool) -> list[int]:
     """A column of distinct ids. Failing that, the likeliest, whose faults will be told."""
+    if "student" in table.roles or not table.free():
+        return table.having("student")
     accounts = table.having("account")
     accounts = [at for at in accounts if ANONYMOUS.isdisjoint(map(str.lower, table.sample(at)))]
     # Saving a table again puts a new counter before the old one, so the last is the likeliest.
     counters = [at for place, at in enumerate(table.having("counter")) if at == place][::-1]
     likely = table.having("id") + sorted(accounts + table.having("name"))
     likely += [at for at in counters if _are_words(table.sample(at))]
-    found = table.having("student") or [at for at in likely if _distinct_share(table, at) == 1]
+    found = [at for at in likely if _distinct_share(table, at) == 1]
     if may_repeat and not found:
         found = [at for at in table.having("id") + accounts if all(as_codes(table.column(at)))]
     if found:
         return found[:1]
-    if name := table.having("first name")[:1] + table.having("last name")[:1]:
+    if name := table.having("first_name")[:1] + table.having("last_name")[:1]:
         return name
     first = table.having("question", "other", "words")[:1]
     likely += [at for at in first if table.roles[at] != "question" and _are_ids(table, options, at)]
@@ -68,6 +70,8 @@ def find_questions(table: Source, options: Options) -> list[int]:
     if options.answer_columns:
         listed = dict.fromkeys(map(table.require, options.answer_columns))
         return [at for at in listed if table.roles[at] == "question"]
+    if not table.free():
+        return table.having("question")
     unlike = _unlike_the_series(table) or _totals(table, options)
     questions = sorted(set(table.having("question", "other")) - set(unlike))
     _check_is_wide(table, len(questions) + len(table.having("topic")))
@@ -91,9 +95,10 @@ def find_questions(table: Source, options: Options) -> list[int]:
 
 def _unlike_the_series(table: Source) -> list[int]:
     """Beside q1, q2, ..., a word is odd, and so is a column numbered in another way."""
+    if not (others := table.having("other")):
+        return []
     stems = Counter(stem(table.names[at]) for at in table.having("question"))
     del stems[None]
-    others = table.having("other")
     if stems.total() < len(others) and stems.keys().isdisjoint(["q", "item", "question"]):
         return []
     return [at for at in others if len(stems) == 1 or stem(table.names[at]) is None]

@@ -59,7 +59,7 @@ def unpack_export(table: Source) -> dict[str, float]:
     """
     names = [name.replace("\n", " ") for name in table.names]
     if not table.is_text:
-        if not any(" " in name for name in names):  # every export has such headings
+        if " " not in "".join(names):  # every export has such headings
             return {}
         names = [RENAMED.sub(r"\1", name) for name in names]
     pairs = [f"{before}\n{name}" for before, name in zip(["", *names], names, strict=False)]

@@ -80,7 +80,8 @@ def _blocks(rows: Iterable[list[str]], width: int) -> Iterator[Block]:
     """Rows of any length. Short ones are padded, and one more column takes in what is left."""
     even = ([*(row + [""] * width)[:width], "".join(row[width:])] for row in rows)
     while block := list(islice(even, 1 + BLOCK_CELLS // width)):
-        yield pa.array(np.array(block, object).ravel("F"), pa.string()), len(block)
+        cells = pa.array(list(chain.from_iterable(block)), pa.string())
+        yield cells.take(np.arange(len(cells)).reshape(len(block), -1).T.ravel()), len(block)
 
 
 def _arrow_blocks(data: bytes, separator: str, width: int, uneven: dict) -> Iterator[Block]:
@@ -108,7 +109,12 @@ def _encode(blocks: Iterable[Block]) -> tuple[np.ndarray, pa.Array]:
         codes.append(block.indices.to_numpy().reshape(-1, height) + start)
         texts.append(_clean(block.dictionary).cast(pa.large_string()))
         start += len(block.dictionary)
-    return np.hstack(codes).T, pa.concat_arrays(texts)
+    joined = np.empty((len(codes[0]), end := sum(part.shape[1] for part in codes)), np.int32)
+    while codes:  # each part is freed once copied, which halves the memory of np.hstack
+        part = codes.pop()
+        joined[:, end - part.shape[1] : end] = part
+        end -= part.shape[1]
+    return joined.T, pa.concat_arrays(texts)
 
 
 def _find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, list[str]]:

@@ -27,8 +27,8 @@ ROLES = {
     "id": f"(sis|anon)?({PERSON}|login|roll|zipgrade){NUMBER}|[spu]?id(number)?",
     "account": ".{0,8}email(add?resse?)?|login|username|sisid",
     "name": f"{PERSON}|({PERSON}|your)?(full)?name",
-    "first name": "(first|given|fore)name|vorname|prénom|nombre|nome|voornaam|imię",
-    "last name": "(last|family|sur)name|nachname|nom|apellidos?|cognome|achternaam|nazwisko",
+    "first_name": "(first|given|fore)name|vorname|prénom|nombre|nome|voornaam|imię",
+    "last_name": "(last|family|sur)name|nachname|nom|apellidos?|cognome|achternaam|nazwisko",
     "counter": "unnamed|index|row|no|nr",
     "class": "section|class|group|cohort|school|institution|department|teacher|period",
     # A detail is never a question. A topic usually is not, but a question may be named after it.
@@ -53,6 +53,14 @@ ROW_KINDS = {
         "|sd|std?dev|standarddeviation|(highest|lowest)(score)?"
     ),
 }
+ROLE = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in ROLES.items()))
+ROW_KIND = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in ROW_KINDS.items()))
+TIME_NAMES = (
+    *("timestamp", "datetime", "answeredat", "submittedat", "createdat", "starttime"),
+    *("eventtime", "ts", "time", "date", "order", "orderid"),
+)
+ATTEMPT_NAMES = ("attempt", "attemptno", "attemptnumber")
+OTHER_DATES = re.compile("birth|born|dob|due|deadline|enrol|regist|signup|export|version|id$")
 NOTE = re.compile(r"(?i)\W*((exported|generated|printed|end of) |(notes?|source):|\d+ rows)")
 ANONYMOUS = {"anonymous", "anonym", "anonyme", "anónimo"}  # a form's address for everyone
 ALSO_NAMES = ("key", "max", "marks", "min", "sum", "mean", "worth")  # or a person's
@@ -63,8 +71,8 @@ UNITS = re.compile(r"\s*[(\[/].*")  # as in "Score (%)" and "Grade/10.00"
 @lru_cache(4096)
 def role(heading: str) -> str:
     """What a column of this name holds, or "other" if the name does not tell."""
-    name = SYMBOLS.get(heading) or plain(UNITS.sub("", heading) or heading)
-    return _first(ROLES, name) or "other"
+    match = ROLE.fullmatch(SYMBOLS.get(heading) or plain(UNITS.sub("", heading) or heading))
+    return str(match.lastgroup) if match else "other"
 
 
 @lru_cache(4096)
@@ -77,8 +85,5 @@ def stem(heading: str) -> str | None:
 @lru_cache(4096)
 def row_kind(label: str) -> str | None:
     """What a row with this label holds, if not a student's answers."""
-    return "note" if NOTE.match(label) else _first(ROW_KINDS, plain(label.replace("%", "percent")))
-
-
-def _first(patterns: dict[str, str], name: str) -> str | None:
-    return next((kind for kind, pattern in patterns.items() if re.fullmatch(pattern, name)), None)
+    match = ROW_KIND.fullmatch(plain(label.replace("%", "percent")))
+    return "note" if NOTE.match(label) else match and match.lastgroup

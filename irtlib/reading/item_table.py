@@ -20,9 +20,7 @@ NAMES = {
     "ceiling": "u|dpar(am(eter)?)?|[du]?(upper(asymptote)?|ceiling|inattention)[du]?|logitu",
     "intercept": "d?interceptd?",
     "scaling": "d?scaling(constant|factor)?d?",
-    "d": "d",  # an intercept in mirt, a ceiling in catR, and a scaling constant in many a manual
 }
-MEANINGS = re.compile("|".join(f"(?P<{meaning}>{names})" for meaning, names in NAMES.items()))
 OWN_NUMBERS = re.compile(r"b\d+|prior_mean|prior_sd")
 OWN_CODES = ("content", "scores", "family")
 NORMAL_OGIVE = (1.6, 1.8)  # the constant D is 1.7, 1.702 or 1.749, as authors round and derive it
@@ -35,18 +33,13 @@ def read_items(source: Any) -> pd.DataFrame:
     family are text. Other columns are kept as they were given, under their names in lower case.
     """
     table = read_cells(source)
-    given = dict(table.items())
-    named: dict[str, list[str]] = {meaning: [] for meaning in NAMES}
-    for name in given:
-        if match := MEANINGS.fullmatch(plain(name)):
-            named[str(match.lastgroup)].append(name)
     _refuse_other_models(table.columns)
-
-    found = {}
+    given, found = dict(table.items()), {}
     for meaning in NAMES:
-        if meaning != "d" and (names := _candidates(meaning, named[meaning], given)):
+        if names := _candidates(meaning, given):
             found[meaning] = _one_parameter(meaning, [given.pop(name) for name in names])
-    for name in filter(lambda name: _holds_numbers(given[name]), named["d"]):
+    # An intercept in mirt, a ceiling in catR, and a scaling constant in many a manual.
+    for name in [name for name in given if plain(name) == "d" and _holds_numbers(given[name])]:
         values = _parameter(given.pop(name))
         found[_meaning_of_d(name, values, found)] = values
     others = _other_columns(given)
@@ -72,8 +65,9 @@ def _refuse_other_models(names: pd.Index) -> None:
         )
 
 
-def _candidates(meaning: str, names: list[str], given: dict[str, pd.Series]) -> list[str]:
+def _candidates(meaning: str, given: dict[str, pd.Series]) -> list[str]:
     """The columns that may hold a parameter. Beside b, a "difficulty" is somebody's rating."""
+    names = [name for name in given if re.fullmatch(NAMES[meaning], plain(name))]
     own = [name for name in names if heading(name) == meaning]
     if own and meaning in ("a", "b"):
         return own
@@ -81,16 +75,12 @@ def _candidates(meaning: str, names: list[str], given: dict[str, pd.Series]) -> 
 
 
 def _one_parameter(meaning: str, columns: list[pd.Series]) -> np.ndarray:
-    first, *rest = columns
-    if rest and not all(
-        _holds_numbers(first)
-        and _holds_numbers(other)
-        and np.allclose(_parameter(first), _parameter(other), atol=0.006, equal_nan=True)
-        for other in rest  # alike but for rounding, as g and logit(g) are
-    ):
+    first, *rest = map(_parameter, columns)
+    # Two columns may differ by rounding, as g and logit(g) do.
+    if not all(np.allclose(first, other, atol=0.006, equal_nan=True) for other in rest):
         names = some(column.name for column in columns)
         raise DataError(f"The columns {names} could each be {meaning}, and differ. Keep only one.")
-    return _parameter(first)
+    return first
 
 
 def _meaning_of_d(name: str, values: np.ndarray, found: dict[str, np.ndarray]) -> str:
@@ -131,10 +121,10 @@ def _other_columns(given: dict[str, pd.Series]) -> dict[str, Any]:
             raise DataError(f"More than one column could be {own}. Keep only one.")
         if OWN_NUMBERS.fullmatch(own):
             columns[own] = _parameter(cells)
+        elif own in OWN_CODES:
+            columns[own] = as_codes(cells).array
         else:
-            columns[name if own in columns else own] = (
-                as_codes(cells) if own in OWN_CODES else cells
-            ).array
+            columns[name if own in columns else own] = cells.array
     return columns
 
 

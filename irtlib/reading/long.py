@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from irtlib.core.errors import DataError, some
-from irtlib.reading import attempts, roster
+from irtlib.reading import clocks, roster
 from irtlib.reading.cells import as_number, as_numbers
 from irtlib.reading.headings import LONG
 from irtlib.reading.ids import Layout, read_ids
@@ -77,7 +77,7 @@ def other_columns(table: Source, options: Options, layout: Layout) -> dict[str, 
         if at != assignments and table.names[at] not in RESERVED:
             cells = table.column(at)
             extra.setdefault(table.names[at], as_numbers(cells) if table.is_text else cells)
-    times = attempts.read_times(table, options, layout.student)
+    times = clocks.read_times(table, options, layout.student)
     if "time" in extra and (times is None or times.name != "time"):
         extra["original_time"] = extra.pop("time")
     return extra if times is None else extra | {"time": times}

@@ -34,7 +34,7 @@ def mark(table: Source, options: Options, layout: Layout) -> Marks:
         marks = _mark_texts(codes, [*map(_spell, distinct), "NA"], options, layout)  # NaN is -1
     if options.key is not None:
         table.notes.append("The answers were scored by the key.")
-    if marks.state.max(initial=0) == UNKNOWN:
+    if marks.state.max() == UNKNOWN:
         cells = codes if distinct is None else np.asarray(distinct, object)[codes]
         raise _unknown_values(table, options, layout, cells, marks.state == UNKNOWN)
     return marks
@@ -103,28 +103,26 @@ def _are_options(texts: list[str], key_options: set[str]) -> list[bool]:
     return [True] * len(texts)
 
 
-def find_answers(table: Source, options: Options, layout: Layout, marks: Marks) -> Any:
-    """The cells that count as answers, row after row, once the empty ones are settled."""
-    if not marks.state.any():
-        return slice(None)
+def settle_empty_cells(table: Source, options: Options, layout: Layout, marks: Marks) -> None:
+    """Make EMPTY cells GIVEN if they count as wrong. Those of an absent student never do."""
+    if not np.count_nonzero(marks.state):
+        return
     given, empty = marks.state == GIVEN, marks.state == EMPTY
     # Where only right answers were ticked, nothing tells an empty row from one that is all wrong.
     only_ticks = options.key is None and given.any() and not (given & (marks.values != 1)).any()
     if only_ticks and not table.is_text and not layout.is_long and len(given) >= 5:
         empty |= marks.state == NOT_PRESENTED  # pandas has read the empty cells as NaN
-    if empty.any():
-        is_present = np.bincount(layout.student, given.any(1)) > 0
-        absent = np.count_nonzero(~is_present)
-        if absent and not only_ticks:
-            empty &= is_present[layout.student, None]
-            table.notes.append(f"Students with no answers are kept, as absent: {absent:,}.")
-        if empty.any() and _are_wrong(table, options, given, empty, only_ticks):
-            given |= empty
-        if absent and only_ticks and options.blank == "wrong":
-            warn(f"Empty rows count as all wrong: {absent:,}. Write NA for an absent student.")
-    if layout.is_long and (unanswered := np.count_nonzero(~given & (marks.state != REPEATED))):
-        table.notes.append(f"Rows with no answer were dropped: {unanswered:,}.")
-    return np.flatnonzero(given)
+    if not empty.any():
+        return
+    is_present = np.bincount(layout.student, given.any(1)) > 0
+    if (absent := np.count_nonzero(~is_present)) and not only_ticks:
+        empty &= is_present[layout.student, None]
+        table.notes.append(f"Students with no answers are kept, as absent: {absent:,}.")
+    if empty.any() and _are_wrong(table, options, given, empty, only_ticks):
+        marks.state[empty] = GIVEN
+        if absent and only_ticks:
+            count = f"{absent:,} of them"
+            warn(f"Empty rows count as all wrong: {count}. Write NA for an absent student.")
 
 
 def _are_wrong(table: Source, options: Options, given: Any, empty: Any, only_ticks: bool) -> bool:

@@ -73,9 +73,7 @@ def for_each(given: Any, question_ids: pd.Index, option: str) -> list[Any]:
 
 
 def _as_list(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    return [given] if np.isscalar(given) else list(given)
+    return [] if given is None else [given] if np.isscalar(given) else list(given)
 
 
 def _from_text(text: str) -> Any:
@@ -86,12 +84,12 @@ def _from_text(text: str) -> Any:
 
 
 def _per_question(given: Any, option: str, sheet: str | None = None) -> Any:
+    if given is None or isinstance(given, int | float | np.number):
+        return given
     if isinstance(given, str) and not re.search(r"\.[A-Za-z]+$", given):  # not a file's name
         if option != "key" and as_number(given) is not None:
             return given
         given = _from_text(given)
-    if given is None or isinstance(given, int | float | np.number):
-        return given
     if isinstance(given, list | tuple | np.ndarray):
         return list(given)
     if isinstance(given, Mapping | pd.Series):

@@ -16,7 +16,7 @@ NO_GROUP = "(blank)"
 def read(table: Source, options: Options, layout: Layout) -> pd.DataFrame | None:
     """Each student's name, if a free column gives it, and group, if the user named the column."""
     roster, student, student_ids = {}, layout.student, layout.student_ids
-    parts = table.having("first name")[:1] + table.having("last name")[:1]
+    parts = table.having("first_name")[:1] + table.having("last_name")[:1]
     if names := table.having("name")[:1] or parts:
         name, torn = one_each(table, names, student)
         if 2 * len(torn) < len(student_ids):  # otherwise they are the names of something else

@@ -46,7 +46,7 @@ def is_sum_or_mean(row: np.ndarray, others: np.ndarray) -> bool:
 
 def keep_students(table: Source, options: Options) -> dict[str | None, list[str]]:
     """Drop a wide table's other rows, and return the cells of one of each kind."""
-    labels = _labels(table)
+    labels = _labels(table) if {*table.roles} != {"question"} else {}
     for name in options.ignore + options.keep:
         if plain(name) not in map(plain, labels.values()):
             table.require(name)

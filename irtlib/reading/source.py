@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from irtlib.core.errors import DataError, some
-from irtlib.reading.cells import TEXT, as_codes, as_number, as_text, plain
+from irtlib.reading.cells import TEXT, as_codes, as_ids, as_number, as_text, plain
 from irtlib.reading.files import Sheet, read_file
 from irtlib.reading.grid import Grid
 from irtlib.reading.headings import role
@@ -105,9 +105,10 @@ class Source:
     def headings(self, positions: list[int], name: str | None = None) -> pd.Index:
         """The names of these columns, which must differ."""
         names = [self.names[at] for at in positions]
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise DataError(f"More than one column of {self.label} is named {some(repeated)}.")
-        return pd.Index(TEXT.__from_arrow__(pa.array(names, pa.large_string())), name=name)
+        if len(set(names)) < len(names):
+            repeated = some(name for name, count in Counter(names).items() if count > 1)
+            raise DataError(f"More than one column of {self.label} is named {repeated}.")
+        return as_ids(TEXT.__from_arrow__(pa.array(names, pa.large_string())), name)
 
     def holds_text(self, position: int) -> bool:
         return self.is_text or self.column(position).dtype.kind == "O"

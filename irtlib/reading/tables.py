@@ -79,12 +79,10 @@ def _read(
     if not len(table.rows):
         raise DataError(f"There are no rows in {table.label}.")
     position = table.find(id_column, "question_id")
-    if position is None and table.has_index:
-        position = 0
-    if position is None and _ids_are_elsewhere(table):
+    if position is None and names and not table.has_index and _ids_are_elsewhere(table):
         advice = "If the ids are the column names, the table is transposed."
         table.require(id_column, f"Name the column of ids {id_column}. {advice}")
-    if position is None and names and not names[0]:
+    if position is None and (table.has_index or names[:1] == [""]):
         position = 0
     index = distinct_ids(table, [] if position is None else [position], id_column)
     kept = [at for at, name in enumerate(names) if name and at != position]
@@ -107,14 +105,11 @@ def _adds_up(table: Source, row: int) -> bool:
 
 def _ids_are_elsewhere(table: Source) -> bool:
     """Whether the index, or an unnamed first column, is absent or only counts the rows."""
-    if not table.names:
-        return False
-    unnamed = not table.names[0]
+    first, unnamed = table.column(0), not table.names[0]
     if table.is_text and not unnamed:
         return True
-    index = as_numbers(as_codes(table.column(0))) if unnamed else table.rows
+    index = as_numbers(as_codes(first)) if unnamed else table.rows
     if index.dtype.kind in "iu" and any(map(ID_NAME.fullmatch, table.plain_names)):
         return True
-    first = table.column(0)
     counts_rows = not unnamed and isinstance(index, pd.RangeIndex)
     return counts_rows and first.dtype == "str" and first.is_unique

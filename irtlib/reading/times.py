@@ -12,6 +12,7 @@ from pandas.tseries.api import guess_datetime_format
 from irtlib.core.errors import DataError
 from irtlib.reading.cells import as_number, as_numbers
 
+GIVE_FORMAT = 'Give the format, such as time_format="%d/%m/%Y %H:%M", or another column with time='
 LONGEST_DURATION = 1e6  # 17 minutes in milliseconds, whereas a clock in seconds passes it in days
 STOPWATCH = re.compile(r"0?[0-2]:\d\d(:\d\d)?([.,]\d+)?|0 days .*")
 THOUSANDS = "0|[1-9][0-9]{0,2}([,.' \xa0\u202f][0-9]{3})*"
@@ -19,37 +20,26 @@ ZONE = r" ([A-Z]{2,4}T|UTC|GMT[+-][\d:]+)$"
 # Hours east of UTC, for the zones that change with the season. Others are the same in every row.
 OFFSETS = dict(EST=-5, EDT=-4, CST=-6, CDT=-5, MST=-7, MDT=-6, PST=-8, PDT=-7, UTC=0, GMT=0, BST=1)
 OFFSETS |= dict(WET=0, WEST=1, CET=1, CEST=2, EET=2, EEST=3, AEST=10, AEDT=11, NZST=12, NZDT=13)
+Order = tuple[pd.Series, str]  # times, and what to ask if they and the likeliest order disagree
 
 
-def readings(column: pd.Series, time_format: str | None) -> list[pd.Series]:
-    """Numbers, or dates in UTC. There are two readings if the day and the month could swap."""
+def orders_in(column: pd.Series, time_format: str | None) -> list[Order]:
+    """Numbers, or dates in UTC. There is a second order if the day and the month could swap."""
     if column.dtype.kind in "iufMm" and time_format is None:
-        return [column]
+        return [(column, "")]
     text = column.astype("str")
     text = text.mask(text.isin(["", "NA", "-"]))
-    if time_format is not None:
-        return _complete(text, [_parse(text, time_format)])
-    if _has_thousands(text):
-        text = text.str.replace(r"\D", "", regex=True)
-    for kind in (pa.int64(), pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
-        with suppress(pa.ArrowInvalid):
-            pa.array(text[:20]).cast(kind)  # a cast that fails is slow, so try a few rows first
-            return [pd.Series(pa.array(text).cast(kind).to_numpy(False), text.index)]
-    if (numbers := as_numbers(text.fillna(""))).dtype.kind != "O":
-        return [numbers]
-    return _complete(text, _dates(_without_zone_names(text)))
-
-
-def _dates(text: pd.Series) -> list[pd.Series]:
-    """Parsing by a format is far quicker, but pandas finds none for some times, such as 1 PM."""
-    samples = text.dropna().iloc[:: max(text.count() // 50, 1)]
-    found = []
-    for dayfirst in _day_first(text):
-        with warnings.catch_warnings(action="ignore"):  # that 13/01 cannot be month first
-            formats = filter(None, (guess_datetime_format(one, dayfirst) for one in samples))
-            times = _parse(text, next(formats, "mixed"), dayfirst)
-        found.append(times if times.count() == text.count() else _parse(text, "mixed", dayfirst))
-    return found
+    found = _readings(text) if time_format is None else [_parse(text, time_format)]
+    times, *others = [one for one in found if one.count() == text.count()] or found
+    if (unread := times.isna() & text.notna()).any():
+        raise DataError(
+            f"Cannot read the time {_first(text, unread)}. {GIVE_FORMAT}, or ignore= this one."
+        )
+    doubt = "may have the day or the month first, and the order of the answers depends on it"
+    return [(times, "")] + [
+        (other, f"The date {_first(text, text.notna() & (times != other))} {doubt}. {GIVE_FORMAT}.")
+        for other in others
+    ]
 
 
 def may_be_durations(column: pd.Series) -> bool:
@@ -71,12 +61,41 @@ def look_like_durations(times: pd.Series, student: np.ndarray) -> bool:
     return bool((steps > 0).any() and (steps < 0).any())
 
 
+def _readings(text: pd.Series) -> list[pd.Series]:
+    if _has_thousands(text):
+        text = text.str.replace(r"\D", "", regex=True)
+    for kind in (pa.int64(), pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
+        with suppress(pa.ArrowInvalid):
+            pa.array(text[:20]).cast(kind)  # a cast that fails is slow, so try a few rows first
+            return [pd.Series(pa.array(text).cast(kind).to_numpy(False), text.index)]
+    if (numbers := as_numbers(text.fillna(""))).dtype.kind != "O":
+        return [numbers]
+    text = _without_zone_names(text)
+    return [_dates(text, dayfirst) for dayfirst in _day_first(text)]
+
+
+def _dates(text: pd.Series, dayfirst: bool) -> pd.Series:
+    """Parsing by a format is far quicker, but pandas finds none for some times, such as 1 PM."""
+    samples = text.dropna().iloc[:: max(text.count() // 50, 1)]
+    with warnings.catch_warnings(action="ignore"):  # that 13/01 cannot be month first
+        formats = filter(None, (guess_datetime_format(one, dayfirst) for one in samples))
+        times = _parse(text, next(formats, "mixed"), dayfirst)
+    return times if times.count() == text.count() else _parse(text, "mixed", dayfirst)
+
+
+def _parse(text: pd.Series, spelling: str, dayfirst: bool = False) -> pd.Series:
+    try:
+        times = pd.to_datetime(text, format=spelling, dayfirst=dayfirst, utc=True, errors="coerce")
+    except ValueError as error:
+        raise DataError(f"Cannot read the times as {spelling!r}: {error}.") from error
+    return times.dt.tz_localize(None)
+
+
 def _has_thousands(text: pd.Series) -> bool:
     """Whether the cells count like 999 and 1,000. With a dot, 1.125 may be a fraction."""
-    if not text[:20].dropna().str.fullmatch(THOUSANDS).all():
+    if not all(part.dropna().str.fullmatch(THOUSANDS).all() for part in (text[:20], text)):
         return False
-    is_fraction = text.str.contains(".", regex=False).any() and not text.str.len().eq(3).any()
-    return text.dropna().str.fullmatch(THOUSANDS).all() and not is_fraction
+    return text.str.len().eq(3).any() or not text.str.contains(".", regex=False).any()
 
 
 def _without_zone_names(text: pd.Series) -> pd.Series:
@@ -98,22 +117,5 @@ def _day_first(text: pd.Series) -> list[bool]:
     return [True, False]
 
 
-def _parse(text: pd.Series, time_format: str, dayfirst: bool = False) -> pd.Series:
-    try:
-        times = pd.to_datetime(
-            text, format=time_format, dayfirst=dayfirst, utc=True, errors="coerce"
-        )
-    except ValueError as error:
-        raise DataError(f"Cannot read the times as {time_format!r}: {error}.") from error
-    return times.dt.tz_localize(None)
-
-
-def _complete(text: pd.Series, found: list[pd.Series]) -> list[pd.Series]:
-    """The readings that fit every cell."""
-    if complete := [reading for reading in found if reading.count() == text.count()]:
-        return complete
-    row = (max(found, key=pd.Series.count).isna() & text.notna()).argmax()
-    raise DataError(
-        f"Cannot read the time {text.iloc[row]!r} in row {text.index[row]}. Give the format, such "
-        'as time_format="%d/%m/%Y %H:%M", or another column with time=, or ignore= this one.'
-    )
+def _first(text: pd.Series, where: pd.Series) -> str:
+    return f"{text.iloc[where.argmax()]!r} in row {text.index[where.argmax()]}"

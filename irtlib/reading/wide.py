@@ -6,8 +6,9 @@ import numpy as np
 
 from irtlib.core import limits
 from irtlib.core.errors import DataError, some
-from irtlib.reading import attempts, columns
+from irtlib.reading import columns
 from irtlib.reading.cells import as_number
+from irtlib.reading.clocks import find_clocks
 from irtlib.reading.columns import IF_LONG
 from irtlib.reading.headings import PERSON, role
 from irtlib.reading.ids import Layout, distinct_ids, read_ids
@@ -30,14 +31,14 @@ def lay_out(table: Source, options: Options, exported: dict[str, float]) -> Layo
         options.expect_points()
 
     is_known = "question" in table.roles or options.key is not None  # so it is surely no log
-    is_timed = bool(exported) or attempts.is_timed(table, options)
+    is_timed = bool(exported or find_clocks(table, options, table.free() + table.having("ignored")))
     ids = [*map(table.require, options.student)] or columns.find_student(table, options, is_timed)
     table.assign("student", ids)
     answers = columns.find_questions(table, options)
     if not answers:
         raise DataError(f"No column is left to be a question. {table.listing()}")
     table.assign("question", answers)
-    if left_out := sorted(set(range(len(table.names))) - {*ids, *answers}):
+    if left_out := sorted({*range(len(table.names))} - {*ids, *answers}):
         names = some((table.names[at] or "(unnamed)" for at in left_out), 20)
         table.notes.append(f"Columns that are not questions were left out: {names}.")
     if options.key is None and options.pass_mark is None and "key" in labelled:
@@ -54,8 +55,10 @@ def lay_out(table: Source, options: Options, exported: dict[str, float]) -> Layo
         advice = f"Give the columns of distinct ids with student=. {IF_LONG}"
         student_ids = distinct_ids(table, ids, "student_id", advice)
         student = np.arange(len(student_ids), dtype=np.int32)
-    stated: list = labelled.get("points") or [*map(exported.get, table.names)]
-    out_of = np.array([as_number(stated[at]) for at in answers], float) if any(stated) else None
+    out_of = None
+    if options.points is not None:
+        stated: list = labelled.get("points") or [*map(exported.get, table.names)]
+        out_of = np.array([as_number(stated[at]) for at in answers], float)
     question = np.arange(len(answers), dtype=np.int32)
     question_ids = table.headings(answers, "question_id")
     return Layout(answers, student, student_ids, question, question_ids, out_of)
@@ -79,8 +82,9 @@ def _check_way_round(table: Source, options: Options) -> None:
         is_transposed |= table.column(0).is_unique
     elif len(table.rows) > 1 and not QUESTION_ID.fullmatch(table.names[-1]):
         in_index = table.rows.dtype.kind == "O" or table.roles[0] == "question"
-        labels = (table.rows[:20] if in_index else table.column(0, slice(20))).tolist()
-        is_transposed |= 2 * sum(bool(QUESTION_ID.fullmatch(str(x))) for x in labels) > len(labels)
+        labels = table.rows[:20] if in_index else table.column(0, slice(20))
+        if labels.dtype.kind == "O":
+            is_transposed |= np.mean([bool(QUESTION_ID.fullmatch(str(x))) for x in labels]) > 0.5
     if is_transposed:
         raise DataError(
             f"The rows of {table.label} seem to be questions. If its columns are students, "

@@ -92,6 +92,15 @@ def test_utf8_is_never_taken_for_another_encoding(name, saved, answers):
     assert answers(saved(f"student_id,q1\n{name},1\n")) == [(name, "q1", 1)]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("title", ["Ñ", "€5", "§±©", "Encoding: cp1252"])
+def test_only_the_bytes_tell_the_encoding(title, encoding, saved):
+    """A roster is not prose, and a title is no declaration."""
+    rows = "".join(f"ÑÉ{i},{i % 2},1\n" for i in range(400))
+    path = saved(f"{title}\nstudent_id,q1,q2\n{rows}", encoding=encoding)
+    assert read_responses(path).student_ids[0] == "ÑÉ0"
+
+
 def test_a_named_encoding(saved, answers):
     path = saved("student_id,q1\nВера,1\n", encoding="cp1251")
     assert answers(path, encoding="cp1251") == [("Вера", "q1", 1)]

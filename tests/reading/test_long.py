@@ -72,6 +72,12 @@ def test_an_unanswered_row_is_no_attempt():
     assert read_responses(attempts(correct=[np.nan, 1, np.nan])).correct.tolist() == [1]
 
 
+def test_a_skip_that_counts_as_wrong_is_an_attempt(saved, answers):
+    path = saved(attempts(correct=["", 1, 0]).to_csv(index=False))
+    with pytest.warns(IrtWarning, match="dropped: 2 of 3"):
+        assert answers(path, blank="wrong") == [("s", "q", 0)]
+
+
 @pytest.mark.parametrize("as_file", [False, True])
 @pytest.mark.parametrize(
     "columns",

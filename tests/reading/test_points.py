@@ -135,6 +135,11 @@ def test_rows_of_a_key_and_of_points(saved):
     assert (responses.correct.tolist(), responses.out_of.tolist()) == ([1, 0, 1, 3], [1, 3])
 
 
+def test_a_key_alone_gives_right_or_wrong(saved):
+    responses = read_responses(saved("name,q1,q2\nOut of,1,3\nAl,A,C\nBo,A,B\n"), key="AB")
+    assert (responses.correct.tolist(), responses.out_of) == ([1, 0, 1, 1], None)
+
+
 def test_the_highest_and_the_lowest_are_no_students(saved):
     responses = read_responses(saved(SHEET + "Highest;1;4;2\nLowest;0;0;0"), points=True)
     assert responses.to_wide().to_numpy().tolist() == POINTS

@@ -84,7 +84,8 @@ def _check_way_round(table: Source, options: Options) -> None:
         in_index = table.rows.dtype.kind == "O" or table.roles[0] == "question"
         labels = table.rows[:20] if in_index else table.column(0, slice(20))
         if labels.dtype.kind == "O":
-            is_transposed |= np.mean([bool(QUESTION_ID.fullmatch(str(x))) for x in labels]) > 0.5
+            alike = [label for label in labels if QUESTION_ID.fullmatch(str(label))]
+            is_transposed |= 2 * len(alike) > len(labels)
     if is_transposed:
         raise DataError(
             f"The rows of {table.label} seem to be questions. If its columns are students, "

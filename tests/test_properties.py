@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -30,6 +30,8 @@ def tables(draw):
     hidden = rng.random(right.shape) < draw(st.sampled_from([0, 0.3, 0.9]))
     hidden[0], hidden[:, 0] = False, False
     right[hidden] = np.nan
+    # The reader asks about a table of ones and gaps, and a test may turn one column into ones.
+    assume((right == 0).any(axis=0).sum() >= 2)
     return pd.DataFrame(right).rename(index="s{}".format, columns="q{}".format)
 
 

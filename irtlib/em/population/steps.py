@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from irtlib.core.answers import Block
+from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
 from irtlib.em import loop
 from irtlib.em.ability.newton import Improved
@@ -91,7 +92,7 @@ class PopulationProblem:
 
     def warm_up(self, x: np.ndarray) -> np.ndarray:
         """A few rounds that place the forms, learn the item prior and standardize the sample."""
-        for _ in range(40):
+        for _ in progress_bar(iter(range(40)), "Warming up"):
             self.lay_grid(x)
             (own, now), expected = self.unpack(x), self.e_step(x, quick=True)
             better, found = self.items.improve(own, expected)

@@ -76,12 +76,3 @@ class Belief(NamedTuple):
 def shrinkage(z: Any, v: Any) -> Any:
     """w = k^2 p (1 - p): either answer takes w s s' from the covariance."""
     return update_weights(*chance(z, v), 0)[1]
-
-
-def added_precision(z: Any, v: Any, beta_var: Any = 0) -> Any:
-    """h, where either answer adds h delta delta' to the inverse of the covariance.
-
-    As v falls to zero this becomes p (1 - p), and h delta delta' the Fisher information.
-    """
-    w = shrinkage(z, v)
-    return w / (1 - w * (v - beta_var))

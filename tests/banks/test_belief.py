@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from irtlib.banks.belief import Belief, added_precision
+from irtlib.banks.belief import Belief, shrinkage
 
 COV = np.array([[1.0, 0.5], [0.5, 0.8]])
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(60)
@@ -42,10 +42,11 @@ def test_twenty_answers_stay_near_the_exact_posterior():
 
 def test_an_answer_adds_the_stated_precision_which_tends_to_fisher_information():
     belief, delta = Belief.prior(1, COV), np.array([[0.8, 0.6]])
-    h = added_precision(*belief.logit(delta, 1, 0.3), 0.3)
+    z, v = belief.logit(delta, 1, 0.3)
+    h = shrinkage(z, v) / (1 - shrinkage(z, v) * (v - 0.3))  # by Sherman and Morrison's formula
     after = belief.update(delta, 1, 1, 0.3)
     assert np.linalg.inv(after.cov[0]) == pytest.approx(np.linalg.inv(COV) + h * delta.T @ delta)
-    assert added_precision(1.0, 0.0) == pytest.approx(expit(1) * expit(-1))
+    assert shrinkage(1.0, 0.0) == pytest.approx(expit(1) * expit(-1))
 
 
 def test_every_logit_is_each_logit():

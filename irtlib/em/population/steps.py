@@ -92,6 +92,7 @@ class PopulationProblem:
 
     def warm_up(self, x: np.ndarray) -> np.ndarray:
         """A few rounds that place the forms, learn the item prior and standardize the sample."""
+        slack = 3 if self.items.rough else 1  # a trial that is kept warms up again
         for _ in progress_bar(iter(range(40)), "Warming up"):
             self.lay_grid(x)
             (own, now), expected = self.unpack(x), self.e_step(x, quick=True)
@@ -102,7 +103,7 @@ class PopulationProblem:
             better, fitted = self.unpack(self.standardized(self.pack(better, fitted)))
             better = self._offset(better)
             x, change = self.pack(better, fitted), self.items.learn(own, better, found)
-            if change < 0.02 and np.abs(fitted.linear - now.linear).max() < 0.005:
+            if change < 0.02 * slack and np.abs(fitted.linear - now.linear).max() < 0.005 * slack:
                 break
         return x
 

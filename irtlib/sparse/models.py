@@ -34,7 +34,7 @@ class Factorization:
     max_steps : int
         The most passes over the log. Training normally stops by itself well before.
     batch_size : int
-        Answers per minibatch, roughly, and at least five for each question. A smaller log is one
+        Answers per minibatch, roughly, and at least six for each question. A smaller log is one
         batch.
 
     Examples

@@ -118,7 +118,7 @@ def set_up(
     """Deal the students at random into batches, and start the prior and the guide."""
     y, learned = by_student(responses), model.prior == "learned"
     # Every batch updates all questions, so in a large bank small ones would make time quadratic.
-    size = max(model.batch_size, 5 * y.shape[1])
+    size = max(model.batch_size, 6 * y.shape[1])
     count = min(-(-y.nnz // size), y.shape[0])
     shuffled = rng.spawn(1)[0].permutation(y.shape[0])
     groups = [np.sort(rows) for rows in np.array_split(shuffled, count)]

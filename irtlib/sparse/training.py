@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyro
 import torch
 from pyro.infer import SVI
-from pyro.optim import PyroOptim
 
 from irtlib.core.errors import DataError, warn
 from irtlib.core.parallel import cores
@@ -20,6 +17,7 @@ from irtlib.em.ability.review import survey
 from irtlib.metrics import log_loss
 from irtlib.populations.population import Population
 from irtlib.sparse import bilinear
+from irtlib.sparse.adam import Adam
 from irtlib.sparse.batches import Batch
 from irtlib.sparse.features import Features
 from irtlib.sparse.fit import SparseFit
@@ -35,6 +33,7 @@ from irtlib.sparse.workspace import Workspace
 
 FADED = 0.02  # a dimension is dropped once the answers explain less than this share of its variance
 STEP_SIZE, DECAY = 0.2, 0.985  # without the decay, Adam circles the optimum for ever
+BETAS = 0.7, 0.95  # a gradient without sampling noise needs little averaging
 # The decay under minibatch noise. A slower one takes more steps, and a faster one stops short.
 SEARCHING, FEW_BATCHES, MANY_BATCHES = 0.96, 0.93, 0.88
 WINDOW, FLAT = 10, 2e-5  # the ELBO is flat when WINDOW steps move it by less than FLAT per answer
@@ -63,7 +62,9 @@ def train(
         batches, prior, guide = set_up(
             model, responses, features, population, rng, workspace.device
         )
-    function, optimizer = bilinear.choose(prior), DecayingAdam(len(batches), model.dims)
+    history: list[dict[str, float]] = []
+    optimizer = Adam(lambda name: _step_size(name, len(history), len(batches), model.dims), BETAS)
+    function = bilinear.choose(prior)
     loss_function = partial(negative_elbo, thouless=learned)
     svi = SVI(function, getattr(guide, function.__name__), optimizer, loss_function)
     per_question = np.bincount(responses.question, minlength=len(responses.question_ids))
@@ -76,13 +77,11 @@ def train(
     held_out_loss, stop_on_it = None, False
     if validation is not None:
         held_out_loss, stop_on_it = _held_out_loss(validation, responses, features)
-    history: list[dict[str, float]] = []
     weakest = [1.0]  # by step, the share of its variance that the weakest dimension explains
     best, best_loss, best_step = None, np.inf, 0
     for step in progress_bar(range(1, model.max_steps + 1), name, progress):
         with workspace.open():
             loss = np.mean([svi.step(batches[k], prior) for k in rng.permutation(len(batches))])
-            optimizer.decay()
             if learned:
                 prior.keep_questions_apart(DIFFICULTY_SD if population.loose_scale else 0)
                 if step >= WINDOW:
@@ -171,29 +170,14 @@ def _settled(history: list[dict[str, float]], weakest: list[float]) -> bool:
     return bool(flat and not fading)
 
 
-class DecayingAdam(PyroOptim):
-    """One Adam for each parameter, with a step size that decays so that the parameter settles."""
-
-    def __init__(self, n_batches: int, dims: int) -> None:
-        self.n_batches = n_batches
-        # With one dimension there is little to search for, and more batches find it sooner.
-        self.noisy_decay = (
-            SEARCHING if dims > 1 else FEW_BATCHES if n_batches < 10 else MANY_BATCHES
-        )
-        super().__init__(torch.optim.Adam, self.options)
-
-    def is_noisy(self, name: str) -> bool:
-        """Whether each batch moves this parameter, by its own share of the answers."""
-        return self.n_batches > 1 and not name.startswith("q_theta")
-
-    def options(self, name: str) -> dict[str, Any]:
-        size = STEP_SIZE / self.n_batches**0.5 if self.is_noisy(name) else STEP_SIZE
-        return {"lr": size, "betas": (0.7, 0.95), "fused": True}
-
-    def decay(self) -> None:
-        for parameter, adam in self.optim_objs.items():
-            name = str(pyro.get_param_store().param_name(parameter))
-            adam.param_groups[0]["lr"] *= self.noisy_decay if self.is_noisy(name) else DECAY
+def _step_size(name: str, passes: int, n_batches: int, dims: int) -> float:
+    """A parameter's step size after some passes. It decays so that the parameter settles."""
+    if n_batches == 1 or name.startswith("q_theta"):
+        return STEP_SIZE * DECAY**passes
+    # Each batch moves this parameter, by its own share of the answers. With one dimension there
+    # is little to search for, and more batches find it sooner.
+    decay = SEARCHING if dims > 1 else FEW_BATCHES if n_batches < 10 else MANY_BATCHES
+    return STEP_SIZE / n_batches**0.5 * decay**passes
 
 
 def _held_out_loss(

@@ -5,12 +5,12 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pyro
 import torch
 from pyro.infer import SVI, TraceMeanField_ELBO
 from scipy.special import logit
 
 from irtlib.core.progress import progress_bar
+from irtlib.sparse.adam import Adam
 from irtlib.sparse.dynamic.layout import FORMS, Layout
 from irtlib.sparse.dynamic.practice import MEASURES
 from irtlib.sparse.dynamic.pyro_model import make_program, make_stretches
@@ -39,21 +39,16 @@ def train(
         batches = make_stretches(layout, record, _cuts(record.student, min(size, LARGEST_BATCH)))
         program = make_program(x, block, starting_values(layout, block, record.y.mean(), rng))
 
-    def adam(name: str) -> dict[str, Any]:
-        return {"lr": STEP_SIZES.get(name, QUESTION_STEP_SIZE), "betas": (0.9, 0.99), "fused": True}
+    def step_size(name: str) -> float:
+        slowing = min(1, 2 * (1 - step / steps))  # in the second half, let the noise die down
+        return STEP_SIZES.get(name, QUESTION_STEP_SIZE) * slowing
 
-    def slowing(step: int) -> float:
-        return min(1, 2 * (1 - step / steps))  # in the second half, let the noise die down
-
-    options = {"optimizer": torch.optim.Adam, "optim_args": adam, "lr_lambda": slowing}
-    optimizer = pyro.optim.PyroLRScheduler(torch.optim.lr_scheduler.LambdaLR, options)
-    svi = SVI(program.model, program.guide, optimizer, TraceMeanField_ELBO())
+    svi = SVI(program.model, program.guide, Adam(step_size, (0.9, 0.99)), TraceMeanField_ELBO())
     turns = np.concatenate([rng.permutation(len(batches)) for _ in range(0, steps, len(batches))])
     for step in progress_bar(range(steps), "Dynamic", progress):
         with workspace.open(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(rng.integers(2**63)))
             loss = svi.step(batches[turns[step]])
-            optimizer.step()
             values = {name: program.param(name).detach().numpy() for name in program.start}
         if is_last := step == steps - 1:
             batches.clear()  # the caller needs the memory to make the fit

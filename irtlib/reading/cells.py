@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)  # what pandas calls "str"
 NOT_AVAILABLE = ("na", "n/a", "#n/a", "<na>", "nan", "null")
@@ -62,7 +63,7 @@ def as_numbers(column: pd.Series) -> pd.Series:
 def as_ids(values: Any, name: str | None) -> pd.Index:
     """Any values as an index of text."""
     if values.dtype.kind in "iu":
-        values = TEXT.__from_arrow__(pa.array(np.asarray(values)).cast(pa.large_string()))
+        values = TEXT.__from_arrow__(pc.cast(pa.array(np.asarray(values)), pa.large_string()))
     elif values.dtype != TEXT:
         values = pd.array([as_text(value) for value in values], TEXT)
     return pd.Index(values, copy=False, name=name)

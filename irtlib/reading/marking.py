@@ -34,7 +34,7 @@ def mark(table: Source, options: Options, layout: Layout) -> Marks:
         marks = _mark_texts(codes, [*map(_spell, distinct), "NA"], options, layout)  # NaN is -1
     if options.key is not None:
         table.notes.append("The answers were scored by the key.")
-    if marks.state.max() == UNKNOWN:
+    if np.count_nonzero(marks.state) and marks.state.max() == UNKNOWN:
         cells = codes if distinct is None else np.asarray(distinct, object)[codes]
         raise _unknown_values(table, options, layout, cells, marks.state == UNKNOWN)
     return marks
@@ -43,14 +43,14 @@ def mark(table: Source, options: Options, layout: Layout) -> Marks:
 def _mark_numbers(numbers: np.ndarray, options: Options) -> Marks:
     if options.has_points:
         values = np.nan_to_num(numbers.astype(float), copy=False)
-        known = np.isfinite(numbers) & ((numbers >= 0) | (options.pass_mark is not None))
+        unknown = ~np.isfinite(numbers) | ((numbers < 0) & (options.pass_mark is None))
     else:
-        values = (numbers == 1).view(np.int8)
-        known = values.view(bool) | (numbers == 0)
-    if known.all():
-        return Marks(values, np.zeros(numbers.shape, np.int8))
-    state = np.where(np.isnan(numbers), np.int8(NOT_PRESENTED), np.int8(UNKNOWN))
-    return Marks(values, state * ~known)  # GIVEN is 0
+        values, unknown = (numbers == 1).view(np.int8), numbers != 0
+        unknown ^= values.view(bool)
+    state = unknown.view(np.int8)  # GIVEN is 0
+    if np.count_nonzero(state):
+        state *= np.where(np.isnan(numbers), np.int8(NOT_PRESENTED), np.int8(UNKNOWN))
+    return Marks(values, state)
 
 
 def _mark_texts(codes: np.ndarray, texts: list[str], options: Options, layout: Layout) -> Marks:

@@ -58,13 +58,14 @@ class Source:
 
     def hold(self, frame: pd.DataFrame, is_text: bool, texts: pa.Array = None) -> None:
         """Make `frame` the cells. With `texts`, it holds positions in them."""
-        self.has_index = frame.index.name not in (None, *frame.columns.tolist())
-        if any(name is not None for name in frame.index.names):
-            frame = frame.reset_index(drop=any(name in frame for name in frame.index.names))
+        levels = [name for name in frame.index.names if name is not None]
+        self.has_index = frame.index.nlevels == len(levels) == 1 and levels[0] not in frame
+        if levels:
+            frame = frame.reset_index(drop=any(name in frame for name in levels))
         self._cells, self._texts, self.is_text, self.rows = frame, texts, is_text, frame.index
         names = frame.columns.tolist()
         if frame.columns.nlevels > 1:  # as pivot leaves them
-            names = [levels[-1] or levels[0] for levels in names]
+            names = [parts[-1] or parts[0] for parts in names]
         self.names = ["" if name.startswith("Unnamed: ") else name for name in map(as_text, names)]
         self.plain_names = list(map(plain, self.names))
         self.roles = list(map(role, self.names))

@@ -31,7 +31,8 @@ def lay_out(table: Source, options: Options, exported: dict[str, float]) -> Layo
         options.expect_points()
 
     is_known = "question" in table.roles or options.key is not None  # so it is surely no log
-    is_timed = bool(exported or find_clocks(table, options, table.free() + table.having("ignored")))
+    others = table.free() + table.having("ignored")
+    is_timed = bool(exported or (others and find_clocks(table, options, others)))
     ids = [*map(table.require, options.student)] or columns.find_student(table, options, is_timed)
     table.assign("student", ids)
     answers = columns.find_questions(table, options)
@@ -82,10 +83,10 @@ def _check_way_round(table: Source, options: Options) -> None:
         is_transposed |= table.column(0).is_unique
     elif len(table.rows) > 1 and not QUESTION_ID.fullmatch(table.names[-1]):
         in_index = table.rows.dtype.kind == "O" or table.roles[0] == "question"
-        labels = table.rows[:20] if in_index else table.column(0, slice(20))
+        labels = table.rows if in_index else table.column(0)
         if labels.dtype.kind == "O":
-            alike = [label for label in labels if QUESTION_ID.fullmatch(str(label))]
-            is_transposed |= 2 * len(alike) > len(labels)
+            alike = [label for label in labels.values[:20] if QUESTION_ID.fullmatch(str(label))]
+            is_transposed |= 2 * len(alike) > min(len(labels), 20)
     if is_transposed:
         raise DataError(
             f"The rows of {table.label} seem to be questions. If its columns are students, "

@@ -103,10 +103,12 @@ def _correspondence(
     else:
         from scipy.sparse.linalg import LinearOperator, eigsh  # slow to import
 
+        flipped = asked.T
+
         def gram(vector: np.ndarray) -> np.ndarray:
             vector = by_question * vector
             rows = by_form**2 * (asked @ vector - lengths * (takers @ vector / total))
-            return by_question * (rows @ asked - takers * (lengths @ rows / total))
+            return by_question * (flipped @ rows - takers * (lengths @ rows / total))
 
         operator = LinearOperator((len(keys), len(keys)), gram, dtype=float)
         start = keys - keys.mean()

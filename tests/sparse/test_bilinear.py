@@ -156,4 +156,4 @@ def test_a_concatenation_gives_each_dimension_to_one_part(log):
 
 def test_batches_grow_with_the_bank(program, log):
     batch = program("two_pl", batch_size=1)[2]
-    assert batch.weight == np.ceil(len(log.responses) / (5 * len(log.responses.question_ids)))
+    assert batch.weight == np.ceil(len(log.responses) / (6 * len(log.responses.question_ids)))

@@ -84,7 +84,8 @@ def read_orders(table: Source, options: Options) -> tuple[list[Order], str]:
 def _with_its_date(table: Source, position: int) -> pd.Series:
     """A column, or both if it is one of a "date" and a "time" of day."""
     names, column = table.plain_names, table.column(position)
-    if names[position] not in ("date", "time") or not {"date", "time"} <= set(names):
+    heeded = {names[at] for at in (position, *table.free())}
+    if names[position] not in ("date", "time") or not {"date", "time"} <= heeded:
         return column
     date, time = (table.column(names.index(name)).astype("str") for name in ("date", "time"))
     is_clock = time[:200].str.match(r"\d\d?:\d\d").any()

@@ -238,6 +238,11 @@ def test_pairs_may_be_a_list():
     assert list(students[student] + questions[question]) == ["ax", "bx", "a7"]
 
 
+def test_an_ignored_time_of_day_is_not_joined_to_the_date():
+    log = attempts(date="2024-03-04", time=["10:00", "09:00", "11:00"])
+    assert read_responses(log, ignore="time", repeats="all").extra["time"].nunique() == 1
+
+
 def test_twelve_hour_clocks(saved):
     times = ["03/14/2024 01:05 PM", "03/14/2024 12:30 AM", "03/14/2024 09:00 AM"]
     read = read_responses(saved(attempts(timestamp=times).to_csv()), repeats="all")

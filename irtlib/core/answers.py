@@ -53,15 +53,19 @@ class Answers:
         # Column k n_items + j counts the score k on item j.
         lower = scores.astype(np.int8, copy=False)
         column = question + lower * np.int32(self.n_items)
+        shape = (self.n_students, n_scores * self.n_items)
         full_enough = len(student) > 0.1 * self.n_students * self.n_items * n_scores
         if scores.dtype.kind == "f":
             between = np.flatnonzero(scores > lower)
             above = np.append(np.zeros(len(student)), (scores - lower)[between])
             weight = np.append(1 - (scores - lower), np.zeros(len(between))) + above
             column = np.append(column, column[between] + self.n_items)
-            self._lay_out_sparse(np.append(student, student[between]), column, weight, size)
+            matrix = by_rows(weight, np.append(student, student[between]), column, shape)
+            self._lay_out_sparse(matrix, size)
         elif not (full_enough and self._lay_out_dense(student, column, size)):
-            self._lay_out_sparse(student, column, np.ones(len(student), np.float32), size)
+            matrix = by_rows(np.ones(len(student), np.int8), student, column, shape)
+            del column  # the blocks need its memory
+            self._lay_out_sparse(matrix, size)
         self.n = self.per_item.sum(axis=0).round().astype(np.int64)  # answers to each item
 
     def _lay_out_dense(self, student: np.ndarray, column: np.ndarray, size: int) -> bool:
@@ -82,11 +86,8 @@ class Answers:
         self.blocks = [Block(rows, matrix[rows]) for rows in slices(0, self.n_students, size)]
         return True
 
-    def _lay_out_sparse(
-        self, student: np.ndarray, column: np.ndarray, weight: np.ndarray, size: int
-    ) -> None:
-        shape = (self.n_students, self.n_scores * self.n_items)
-        matrix = by_rows(weight, student, column, shape)
+    def _lay_out_sparse(self, matrix: sparse.csr_array, size: int) -> None:
+        shape, precision = matrix.shape, np.promote_types(matrix.dtype, np.float32)
         self.per_student = matrix.sum(axis=1).round().astype(np.int64)
         self.per_item = (np.ones(shape[0]) @ matrix).reshape(self.n_scores, -1)
         # Records of like length go together, so that short ones can skip most of a fine grid.
@@ -100,7 +101,9 @@ class Answers:
 
         def block(rows: np.ndarray) -> Block:
             # Of its students and the table, a block reads the larger in order, the other at random.
-            return Block(rows, matrix[rows].asformat("csr" if len(rows) > shape[1] else "csc"))
+            part = matrix[rows].asformat("csr" if len(rows) > shape[1] else "csc")
+            part.data = part.data.astype(precision, copy=False)
+            return Block(rows, part)
 
         self.blocks = list(map_parts(block, groups))
 

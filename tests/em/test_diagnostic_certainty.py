@@ -88,6 +88,21 @@ def test_a_small_class_holds_where_the_questions_are_not_as_usual(model, noise):
     assert 0.8 < wrong / stated < 1.25
 
 
+@pytest.mark.parametrize("population", ["independent", "correlated"])
+def test_sure_calls_and_intervals_hold_for_a_small_class_and_poor_questions(population):
+    rng, wrong, covered = np.random.default_rng(3), [], []
+    for _ in range(100):
+        truth, noise = POPULATIONS[population](rng, 30, 4), rng.uniform(0.25, 0.4, (2, 20))
+        q, wide = answer(rng, draw_q(rng, 4, 20), truth, *noise)
+        fit = irtlib.DINA(q).fit(wide)
+        mastery, errors = fit.students[q.columns].to_numpy(), fit.items[["guess_se", "slip_se"]]
+        wrong += list(((mastery > 0.5) != truth)[np.abs(mastery - 0.5) > 0.45])
+        covered.append(np.abs(fit.items[["guess", "slip"]] - noise.T) < 1.645 * errors.to_numpy())
+    assert len(wrong) > 500
+    assert np.mean(wrong) < 0.04
+    assert 0.85 < np.mean(covered) < 0.96
+
+
 def practice_log(rng, truth):
     """Each student answers the six questions of each of three skills."""
     students, attributes = truth.shape

@@ -45,7 +45,7 @@ class DiagnosticFit(EMFit):
     >>> q = irtlib.datasets.load("ecpe_q")
     >>> fit = irtlib.DINA(q).fit(irtlib.datasets.load("ecpe"))
     >>> fit.profile_probabilities.nlargest(2).round(2).to_dict()
-    {'111': 0.46, '000': 0.31}
+    {'111': 0.45, '000': 0.32}
     >>> fit.students.drop(columns="flag").head(1).round(2)  # doctest: +NORMALIZE_WHITESPACE
                profile  morphosyntactic  cohesive  lexical   n
     student_id

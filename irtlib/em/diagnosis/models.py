@@ -203,7 +203,7 @@ class GDINA(DiagnosticModel):
     >>> q = irtlib.datasets.load("ecpe_q")
     >>> fit = irtlib.GDINA(q).fit(irtlib.datasets.load("ecpe"))
     >>> fit.table[0].round(2).tolist()
-    [0.68, 0.68, 0.79, 0.79, 0.68, 0.68, 0.93, 0.93]
+    [0.69, 0.69, 0.8, 0.8, 0.69, 0.69, 0.93, 0.93]
     """
 
     monotone = True

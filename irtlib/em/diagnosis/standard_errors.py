@@ -16,6 +16,11 @@ from irtlib.em.diagnosis.steps import DiagnosticProblem
 # at this ratio it already overstates the errors by a tenth.
 STUDENTS_PER_PARAMETER = 6
 MOST_WORK = 1e10  # students x parameters^2, for the full matrix
+# From this many students up, the prior counts for no more than it did before it was learned. The
+# errors are then those of maximum likelihood, as published, even where all items are alike.
+LARGE_SAMPLE = 2000
+BIASING_TOSSES = 4  # more are made up only where they offset a bias the other way
+FEEDBACK = 2  # the profiles and the learned prior follow the tosses, which about doubles their pull
 RIDGE = 1e-5  # on a correlation matrix: the shares are free only up to a common factor
 
 
@@ -26,9 +31,9 @@ def standard_errors(problem: DiagnosticProblem, x: np.ndarray) -> np.ndarray:
     x = problem.pack(p, share_parameters)
     parameters = len(p) + len(share_parameters)
     students = np.count_nonzero(problem.answers.per_student)
-    # The prior is itself an estimate, so it counts for no more than it did before it was learned.
-    made_up = np.minimum(problem.made_up.sum(axis=0), problem.prior.first_strength)
-    curvature = made_up / (p * (1 - p))
+    most = problem.prior.first_strength * max(LARGE_SAMPLE / students, 1) ** 2
+    strength = problem.made_up.sum(axis=0) - problem.tosses
+    curvature = np.minimum(strength, most) / (p * (1 - p))
     curvature[problem.is_fixed] = 1e30
     if students >= STUDENTS_PER_PARAMETER * parameters and students * parameters**2 <= MOST_WORK:
         prior = np.append(curvature, problem.shares.precision)
@@ -36,8 +41,15 @@ def standard_errors(problem: DiagnosticProblem, x: np.ndarray) -> np.ndarray:
     else:
         prior = curvature[problem.ends].T[:, None] * np.eye(2)
         variance = _variances(_information_by_item(problem, x) + prior).T
+    variance += _pull_of_tosses(problem.tosses[problem.ends], p[problem.ends], variance) ** 2
     # No probability has an SD above one half, however little the data say.
     return np.where(problem.is_fixed[problem.ends], 0, np.sqrt(np.minimum(variance, 0.25)))
+
+
+def _pull_of_tosses(tosses: np.ndarray, p: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The bias towards one half in an estimate p, which rests on p (1 - p) / variance answers."""
+    pull = FEEDBACK * np.minimum(tosses, BIASING_TOSSES) * variance
+    return (0.5 - p) * pull / (pull + p * (1 - p))
 
 
 def _information(problem: DiagnosticProblem, x: np.ndarray) -> np.ndarray:

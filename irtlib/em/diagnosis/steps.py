@@ -19,6 +19,13 @@ from irtlib.em.diagnosis.success_prior import SuccessPrior
 WARM_UP_ROUNDS = 20
 WORTH_SINGLE_PRECISION = 50_000  # students x classes. Its rounding varies with the row order.
 SETTLED = 0.1  # a change in the priors, relative to their spread, that no estimate would show
+# Each student is classified by estimates that their own answers helped to make. The more their
+# profile is in doubt, the more those estimates fit noise. Two things offset it, and grow with the
+# square of the doubt: tosses of a coin in each group, and made-up students who have any profile.
+# With these numbers, calls at over 95% hold in a small class, whether questions are good or poor.
+TOSSES, STUDENTS = 32, 50
+TOSSES_PER_SPLIT = 2  # more, each time that G-DINA doubles an item's groups
+SMALL_CLASS = 60  # larger samples need less, and made-up students would hide their rare profiles
 
 
 class DiagnosticProblem:
@@ -45,6 +52,8 @@ class DiagnosticProblem:
         number = np.arange(sizes.sum()) - self.ends[0, self.item]
         self.prior = SuccessPrior(np.bitwise_count(number) / np.log2(sizes)[self.item])
         self.made_up = np.zeros((2, len(number)))  # the prior, as answers [wrong or right, group]
+        self.tosses = np.zeros(len(number))  # how many of those answers are tosses of a coin
+        self.made_up_students = np.zeros(len(self.first))  # in each class
         self.shares = LogLinearShares(self.member) if has_prior else FreeShares(self.member)
         self.order = Order(number) if monotone else None
         self.fixed = np.full(len(number), np.nan)  # p for the groups of anchor items
@@ -85,21 +94,41 @@ class DiagnosticProblem:
         p = right / (wrong + right)
         if self.order:
             p = self.order.pool(p, wrong + right)
-        return self.pack(p, self.shares.m_step(self.unpack(x)[1], expected.students))
+        students = expected.students + self.made_up_students
+        return self.pack(p, self.shares.m_step(self.unpack(x)[1], students))
 
     def log_prior(self, x: np.ndarray) -> float:
+        made_up = self._log_joint(x, self.made_up, self.made_up_students)
+        return made_up + self.shares.log_prior(self.unpack(x)[1])
+
+    def doubt(self, x: np.ndarray, expected: loop.Expected) -> float:
+        """The mean entropy of the students' posteriors, from 0 to 1: the log-likelihood less Q."""
+        entropy = expected.log_likelihood - self._log_joint(x, expected.counts, expected.students)
+        return entropy / self.answers.n_students / np.log(max(len(self.first), 2))
+
+    def _log_joint(self, x: np.ndarray, answers: np.ndarray, students: np.ndarray) -> float:
+        """Of answers [wrong or right, group] and of students [class]."""
         p, share_parameters = self.unpack(x)
-        return (self.made_up * np.log([1 - p, p])).sum() + self.shares.log_prior(share_parameters)
+        log_shares = np.log(self.shares.of_classes(share_parameters))
+        return (answers * np.log([1 - p, p])).sum() + students @ log_shares
 
     def warm_up(self, x: np.ndarray) -> np.ndarray:
         """Rounds of EM that learn the priors as they go."""
         assert isinstance(self.shares, LogLinearShares)
         is_large = self.answers.n_students * len(self.first) > WORTH_SINGLE_PRECISION
         for _ in progress_bar(iter(range(WARM_UP_ROUNDS)), "Learning the priors"):
-            self.made_up = self.prior.made_up_answers()
             expected = self.e_step(x, np.float32 if is_large else float)
+            self._make_up(self.doubt(x, expected))
             x = self.m_step(x, expected)
             changes = self.prior.learn(expected.counts), self.shares.learn(self.unpack(x)[1])
             if max(changes) < SETTLED:
                 break
         return x
+
+    def _make_up(self, doubt: float) -> None:
+        """Groups that meet part of an item's needs get no tosses, which would invent a gap."""
+        caution = doubt**2 * min(SMALL_CLASS / self.answers.n_students, 1) ** 0.5
+        splits = np.log2(np.bincount(self.item) / 2)[self.item]
+        self.tosses = (TOSSES * caution + TOSSES_PER_SPLIT * splits) * (self.prior.kind != 1)
+        self.made_up = self.prior.made_up_answers() + self.tosses / 2
+        self.made_up_students = STUDENTS * caution * np.bincount(self.member) / len(self.member)

@@ -9,10 +9,6 @@ USUAL_SPREAD = np.array([0.1, 0.2, 0.1])
 # How many questions each assumption is worth. Whether part of what an item needs helps at all
 # differs most from test to test.
 WORTH = np.array([1.0, 0.2, 1.0])
-# Right and wrong answers that each kind is given besides. Each student is scored by estimates
-# that their own answers helped to make, and without these a small class is too sure of itself.
-# The middle kind gets none, since drawing it to one half would invent a gap between it and an end.
-CAUTION = np.array([2.0, 0.0, 2.0])
 
 
 class SuccessPrior:
@@ -26,7 +22,7 @@ class SuccessPrior:
         self.progress = progress
         self.kind = (progress > 0).astype(int) + (progress == 1)
         self.mean, self.variance = USUAL_SUCCESS, USUAL_SPREAD**2
-        self.first_strength = self.made_up_answers().sum(axis=0)
+        self.first_strength = self.strength
 
     @property
     def centre(self) -> np.ndarray:
@@ -39,7 +35,7 @@ class SuccessPrior:
 
     def made_up_answers(self) -> np.ndarray:
         """[wrong or right, group]."""
-        return self.strength * [1 - self.centre, self.centre] + CAUTION[self.kind]
+        return self.strength * [1 - self.centre, self.centre]
 
     def learn(self, counts: np.ndarray) -> float:
         """Update the prior from expected answers [wrong or right, group]; say how far it moved.

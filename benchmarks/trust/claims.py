@@ -22,8 +22,6 @@ class Claim(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        if self == NO_CLAIM:
-            return self.words
         if self.low == 0:
             return f"{self.words} at most {self.high:g}"
         if self.high == 1:
@@ -33,15 +31,12 @@ class Claim(NamedTuple):
     def verdict(self, value: float, error: float) -> str:
         """A value outside the claim misses it, unless chance could explain the gap."""
         gap = max(self.low - value, value - self.high)
-        if self == NO_CLAIM:
-            return ""
         if gap <= 2 * error:
             return "holds" if gap <= 0 else "within error"
         return "**misses**: too wide" if self == COVERS and value > self.high else "**misses**"
 
 
 COVERS = Claim("covers", 0.85, 0.95)
-NO_CLAIM = Claim("none", 0, 1)
 FALSE_ALARMS = Claim("false alarms", 0, 0.05)
 RIGHT = Claim("right", 0.95, 1)
 UNBIASED = Claim("estimate / truth", 0.95, 1.05)
@@ -57,11 +52,11 @@ class Measure(NamedTuple):
     out_of: Any = 1.0
 
 
-def covers(number: str, estimate: Any, se: Any, truth: Any, claim: Claim = COVERS) -> Measure:
+def covers(number: str, estimate: Any, se: Any, truth: Any) -> Measure:
     """Estimates that are infinite or missing state no interval, and are left out."""
     estimate, se = np.asarray(estimate, float), np.asarray(se, float)
     inside = np.abs(estimate - np.asarray(truth)) < Z_90 * se
-    return Measure(number, claim, inside, np.isfinite(estimate))
+    return Measure(number, COVERS, inside, np.isfinite(estimate))
 
 
 def calibrated(number: str, p: Any, happened: Any, least: float = 0.5) -> Measure:

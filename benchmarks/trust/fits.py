@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import irtlib
-from benchmarks.trust.claims import NO_CLAIM, Measure, calibrated, covers, study
+from benchmarks.trust.claims import Measure, calibrated, covers, study
 from benchmarks.trust.truth import adaptive_log, answer, draw_bank, seed
 from irtlib.datasets import simulate_log
 from irtlib.metrics import clustered_se
@@ -26,9 +26,9 @@ def of_students(fit: Any, theta: np.ndarray) -> Iterator[Measure]:
     on_scale = (theta - theta.mean()) / (1 if fit.model == "Rasch" else theta.std())
     yield covers("`se`", estimate, se, on_scale)
     if fit.students["n"].mean() > len(theta):  # the scale's own error then outweighs a student's
-        yield covers("`se`, on the population's scale", estimate, se, theta, NO_CLAIM)
-        wider = np.sqrt(se**2 + (1 + estimate**2 / 2) / len(theta))
-        yield covers("The same, with the scale's error", estimate, wider, theta)
+        yield covers("`se`, if read on the population's scale", estimate, se, theta)
+    if hasattr(fit, "population_se"):
+        yield covers("`population_se`", estimate, fit.population_se, theta)
 
 
 def of_predictions(p: np.ndarray, correct: np.ndarray, name: str = "predict") -> Iterator[Measure]:

@@ -46,6 +46,7 @@ class Population(NamedTuple):
     bounds: np.ndarray = np.zeros((2, 2))  # of the mean and the log SD among the students fitted
     link_covariance: np.ndarray | None = None  # [shift or stretch, covariate] twice
     loose_scale: bool = False  # whether the prior, and not the answers, set the unit
+    scale_variances: tuple[float, float] | None = None  # of the origin and the unit
 
     @property
     def adaptive(self) -> bool:
@@ -102,3 +103,13 @@ class Population(NamedTuple):
         z = np.nan_to_num((theta - self.scale.mean) / self.scale.sd, posinf=0, neginf=0)
         moves = np.hstack([x, z[:, None] * x])
         return self.scale.sd**2 * np.vecdot(moves @ self.link_covariance, moves)
+
+    def set_by(self, se: np.ndarray, n: np.ndarray, unit_too: bool = True) -> "Population":
+        """Record that students with these errors and numbers of answers defined the scale.
+
+        The mean and SD of N students differ by chance from their population's, with the variances
+        1 / N and 1 / 2N. A score follows them as far as it rests on the answers: its reliability.
+        """
+        reliability = max(1 - np.mean((se[n > 0] / self.scale.sd) ** 2), 0)
+        origin = float(reliability / np.count_nonzero(n))
+        return self._replace(scale_variances=(origin, origin / 2 * unit_too))

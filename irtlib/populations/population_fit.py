@@ -39,6 +39,28 @@ class PopulationFit(Fit):
         """What the fit found about the students and any anchors, in plain sentences."""
         return self.population.findings
 
+    @property
+    def population_se(self) -> pd.Series:
+        """Each student's error as a member of the population that the students came from.
+
+        Without anchors, ``se`` is the error on the scale of the fit's own students. This adds the
+        error of that scale, which matters where a test has about as many questions as students.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import irtlib
+        >>> bank, theta = irtlib.datasets.simulate_bank(100), np.linspace(-1.7, 1.7, 30)
+        >>> fit = irtlib.TwoPL().fit(irtlib.datasets.simulate_responses(bank, theta))
+        >>> print(fit.population_se.mean() > 1.2 * fit.students["se"].mean())
+        True
+        """
+        if self.population.scale_variances is None:
+            raise DataError("This fit was saved without the error of its scale. Fit it again.")
+        (origin, unit), (mean, sd) = self.population.scale_variances, self.population.scale
+        added = origin * sd**2 + unit * (self.students["theta"] - mean) ** 2
+        return ((self.students["se"] ** 2 + added) ** 0.5).rename("population_se")
+
     def _require_a_scale(self) -> None:
         if self.population.loose_scale:
             raise DataError(f"This fit makes no bank. {LOOSE_SCALE}")

@@ -134,10 +134,12 @@ def make_fit(
     columns = ["beta", *(f"delta_{d}" for d in range(1, item.mean.shape[1]))]
     blocks = pd.Index(["(free)", *features.names["block"].unique()], name="block")
     weights = pd.DataFrame(posterior["H"].mean, columns=columns, dtype=float)
+    scores = score_students(responses, item, features.question_ids, population)[0]
+    students = students | {"population": population.set_by(*scores[["se", "n"]].to_numpy().T)}
     return SparseFit(
         model=name,
         items=_item_table(responses, posterior, population),
-        students=score_students(responses, item, features.question_ids, population)[0],
+        students=scores,
         history=pd.DataFrame(history, pd.RangeIndex(1, len(history) + 1, name="step")),
         converged=converged,
         theta=posterior["theta"],

@@ -50,6 +50,10 @@ def fit_tables(search: Search, found: Found) -> dict[str, Any]:
     reliability = 1 - np.average(se**2, weights=answers.per_student) / abilities.sd**2
     se = np.sqrt(se**2 + population.link_variance(responses, theta))
     students = {"theta": theta, "se": se, "n": answers.per_student}
+    if parameters.anchors.found.any():  # they set the scale, and se has the link's error
+        population = population._replace(scale_variances=(0.0, 0.0))
+    else:  # in the Rasch model the slopes set the unit
+        population = population.set_by(se, answers.per_student, not parameters.linked.any())
     flags = "" if found.scale_error else ability_flags(problem, x, counts, reliability)
     columns |= {"n": answers.n, "flag": flags}
     if parameters.linked.any():

@@ -53,6 +53,12 @@ def fitted(
         yield from of_predictions(fit.predict(again), again.correct)
 
 
+def unusual_slopes(rng: np.random.Generator, spread: float, each: int) -> Iterator[Measure]:
+    items = draw_bank(rng, 200).items.assign(a=rng.lognormal(0, spread, 200))
+    log = answer(rng, irtlib.ItemBank(items), rng.normal(size=20_000 // each), each)
+    yield from of_items(irtlib.BayesianTwoPL().fit(log), items, "a")
+
+
 def from_adaptive_test(rng: np.random.Generator, select: str) -> Iterator[Measure]:
     bank, theta = draw_bank(rng, 100), rng.normal(size=1000)
     fit = irtlib.TwoPL().fit(adaptive_log(rng, bank, theta, select=select))
@@ -77,6 +83,8 @@ def learners(rng: np.random.Generator) -> Iterator[Measure]:
     start = app.students.loc[table["student_id"]].to_numpy()[table.index, skill[table["topic"]] - 1]
     now = start + LEARNING * np.log1p(table["n"])
     yield covers("`se` of `mastery`", table["theta"], table["se"], now)
+    long = table.query("n > 15")
+    yield covers("The same, after over 15 answers", long["theta"], long["se"], now[long.index])
     yield from of_predictions(fit.predict_next(test), test.correct, "predict_next")
 
 
@@ -110,20 +118,31 @@ STUDIES = [
     em("TwoPL", 30, 100, 30),
     em("TwoPL", 2000, 5, 30),
     em("TwoPL", 1000, 30, 10),
-    em("TwoPL", 200, 1000, 8),
+    em("TwoPL", 200, 1000, 24),
     em("TwoPL", 2000, 2000, 3, each=20),
-    em("ThreePL", 100, 30, 15, kind="3PL", names="a b c"),
-    em("ThreePL", 3000, 30, 8, kind="3PL", names="a b c"),
-    em("TwoPL", 30, 10, 40, kind="partial_credit", names="a b1"),
+    em("ThreePL", 100, 30, 80, kind="3PL", names="a b c"),
+    em("ThreePL", 3000, 30, 20, kind="3PL", names="a b c"),
+    em("TwoPL", 30, 10, 150, kind="partial_credit", names="a b1"),
     em("Graded", 1000, 10, 15, kind="graded", names="a b1"),
     study("`TwoPL`, log of a `fisher` test", 4, from_adaptive_test, select="fisher"),
-    study("`TwoPL`, log of an `a_stratified` test", 4, from_adaptive_test, select="a_stratified"),
+    study("`TwoPL`, log of an `a_stratified` test", 12, from_adaptive_test, select="a_stratified"),
     em("BayesianTwoPL", 30, 20, 8),
-    em("BayesianTwoPL", 2000, 100, 3, each=5),
+    em("BayesianTwoPL", 2000, 100, 8, each=5),
     em("BayesianTwoPL", 1000, 300, 2, each=40),
-    study("`Hierarchical`, 1,000 students, 3 skills", 1, several_skills),
-    study("`Dynamic`, 500 students who learn", 1, learners),
-    study("`Dynamic`, 500 students who do not", 1, not_learning),
+    *(
+        study(
+            f"`BayesianTwoPL`, {each} answers each, SD of log slopes {spread}",
+            8,
+            unusual_slopes,
+            spread=spread,
+            each=each,
+        )
+        for each in (5, 20)
+        for spread in (0.15, 0.5)
+    ),
+    study("`Hierarchical`, 1,000 students, 3 skills", 6, several_skills),
+    study("`Dynamic`, 500 students who learn", 4, learners),
+    study("`Dynamic`, 500 students who do not", 3, not_learning),
     study("A mean over 30 students with uneven records", 1000, clustered_mean, students=30),
     study("A mean over 300 students with uneven records", 1000, clustered_mean, students=300),
 ]

@@ -75,13 +75,13 @@ def chosen(rng: np.random.Generator, students: int) -> Iterator[Measure]:
 
 
 STUDIES = [
-    study("Two groups of 30", 240, groups, each=30),
+    study("Two groups of 30", 600, groups, each=30),
     study("Two groups of 500", 160, groups, each=500),
     study("30 students, 5 exact anchors", 40, linked, students=30, anchors=5, earlier=0),
     study("1,000 students, 4 exact anchors", 20, linked, students=1000, anchors=4, earlier=0),
     study("1,000 students, 8 anchors from 200", 25, linked, students=1000, anchors=8, earlier=200),
     study("Two forms assigned by ability", 20, assigned),
     study("Two forms dealt at random", 40, booklets),
-    study("An adaptive test of 40 students", 20, chosen, students=40),
+    study("An adaptive test of 40 students", 100, chosen, students=40),
     study("An adaptive test of 400 students", 10, chosen, students=400),
 ]

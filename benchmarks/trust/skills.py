@@ -44,10 +44,10 @@ def diagnosed(
 
 NOISY = (0.25, 0.4)
 STUDIES = [
-    study("`DINA`, 30 students, 8 skills", 30, diagnosed, size=(30, 8, 32)),
-    study("`DINA`, 30 students, noisy questions", 60, diagnosed, size=(30, 4, 20), noise=NOISY),
-    study("`DINA`, 500 students, noisy questions", 10, diagnosed, size=(500, 4, 20), noise=NOISY),
-    study("`DINA`, 200 students, 10 skills", 5, diagnosed, size=(200, 10, 30)),
+    study("`DINA`, 30 students, 8 skills", 60, diagnosed, size=(30, 8, 32)),
+    study("`DINA`, 30 students, noisy questions", 200, diagnosed, size=(30, 4, 20), noise=NOISY),
+    study("`DINA`, 500 students, noisy questions", 30, diagnosed, size=(500, 4, 20), noise=NOISY),
+    study("`DINA`, 200 students, 10 skills", 15, diagnosed, size=(200, 10, 30)),
     study("`DINA`, 2,000 students, 4 skills", 8, diagnosed, size=(2000, 4, 20)),
     study("`GDINA`, 30 students, 4 skills", 30, diagnosed, size=(30, 4, 20), model="GDINA"),
     study("`GDINA`, 1,000 students, 4 skills", 6, diagnosed, size=(1000, 4, 20), model="GDINA"),

@@ -7,7 +7,6 @@ from scipy.special import expit
 
 import irtlib
 from irtlib.datasets import simulate_log, simulate_responses
-from irtlib.em.ability import review
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has not seen")
 
@@ -32,20 +31,18 @@ def test_intervals_for_slopes_cover_with_five_answers_a_student(two_pl_data, sha
     assert 0.85 <= coverage(items["a"], items["a_se"], bank.a) <= 0.95
 
 
-def test_errors_widen_beyond_their_floor_when_slopes_differ_more(monkeypatch):
+@pytest.mark.parametrize(
+    ("low", "high", "students", "each"),
+    [(0.2, 2.2, 1500, 20), (0.2, 2.2, 6000, 5), (0.8, 1.6, 2000, 20)],
+)
+def test_errors_follow_how_much_the_slopes_differ(low, high, students, each):
     rng = np.random.default_rng(0)
     bank = irtlib.ItemBank(
-        pd.DataFrame({"a": rng.uniform(0.2, 2.2, 300), "b": rng.normal(size=300)})
+        pd.DataFrame({"a": rng.uniform(low, high, 300), "b": rng.normal(size=300)})
     )
-    answers = simulate_responses(bank, rng.normal(size=1500), answers_per_student=20)
-
-    def covered():
-        items = irtlib.BayesianTwoPL().fit(answers).items
-        return coverage(items["a"], items["a_se"], bank.items["a"])
-
-    widened = covered()
-    monkeypatch.setattr(review, "SPREADS", review.SPREADS[:1])
-    assert covered() < 0.85 <= widened <= 0.95
+    answers = simulate_responses(bank, rng.normal(size=students), answers_per_student=each)
+    items = irtlib.BayesianTwoPL().fit(answers).items
+    assert 0.85 <= coverage(items["a"], items["a_se"], bank.items["a"]) <= 0.95
 
 
 def test_the_slopes_of_a_thin_log_keep_some_spread(two_pl_data):

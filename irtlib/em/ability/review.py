@@ -7,19 +7,18 @@ import numpy as np
 
 from irtlib.core.answers import Answers
 from irtlib.core.responses import Responses
-from irtlib.em.ability.item_prior import LEAST_SLOPE_SPREAD, ItemPrior
+from irtlib.em.ability.item_prior import ItemPrior
 from irtlib.em.ability.known_items import look_up
 from irtlib.em.ability.models import TwoPL
 from irtlib.em.ability.newton import derivatives
 from irtlib.em.ability.score_levels import score_levels
 from irtlib.em.ability.slope_flags import ability_flags
+from irtlib.em.ability.slope_spread import slope_spread
 from irtlib.em.ability.standard_errors import item_covariance
 from irtlib.em.population.finder import find_population
 from irtlib.populations.groups import numbered_groups
 from irtlib.populations.population import Population
 
-# Candidates for the SD of the slopes over their mean, and the SD of a prior on its logarithm.
-SPREADS, SPREAD_DOUBT = np.geomspace(LEAST_SLOPE_SPREAD, 1.5, 20), 0.25
 LOOSE_ERROR = 0.5  # of the logarithm of the unit, where an adaptive log leaves it to the prior
 CENTRE_DOUBT = 0.1  # the mean of the slopes given is taken to be right to about this share
 
@@ -68,7 +67,9 @@ def review(
     # A few answers can show no information at all, by chance. Give them their usual share.
     known = complete[:, 0, 0] - complete[:, 0, 1] ** 2 / (complete[:, 1, 1] + precision[:, 1])
     usual = known * np.clip(observed.sum() / known.sum(), 0.05, 1)
-    error = _squared_errors(slopes, score + usual * slopes, usual, max(abs(centre[0]), 0.3))
+    unit = max(abs(centre[0]), 0.3)
+    spread = slope_spread(responses, rows, offsets, prior, problem.priors, unit)
+    error = _squared_errors(slopes, score + usual * slopes, usual, spread, unit)
     error *= variance * (usual + precision[:, 0])
     along = covariance[:, 0] / variance[:, None]  # how (a, d) move with an error in a
     added = (error - variance)[:, None, None] * along[:, :, None] * along[:, None, :]
@@ -96,27 +97,14 @@ def _link_covariance(responses: Responses, a: np.ndarray, population: Population
 
 
 def _squared_errors(
-    estimates: np.ndarray, h: np.ndarray, information: np.ndarray, unit: float
+    estimates: np.ndarray, h: np.ndarray, information: np.ndarray, tau: float, unit: float
 ) -> np.ndarray:
     """E (a - estimate)² for slopes with the log-likelihoods h a - I a² / 2, all from their centre.
 
-    Errors of thinly measured slopes rest on the SD tau of the slopes, which mean field puts too
-    low. So start from EM's floor, and go above it as far as the marginal likelihood asks. Under the
-    prior N(mu, tau²), a slope has the posterior variance v = tau² / (1 + tau² I) and mean
-    mu + v (h - I mu). Its log marginal likelihood is (log(v / tau²) + v (h - I mu)² - I mu²) / 2
-    + h mu.
+    Under the prior N(mu, tau²), a slope has the posterior variance v = tau² / (1 + tau² I) and the
+    mean mu + v (h - I mu). Mean field's own tau is too low where slopes are thinly measured.
     """
-
-    def posterior(tau: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        kept = 1 / (1 + tau**2 * information)  # [tau, item]
-        mu = (kept @ h / (kept @ information + 1 / (CENTRE_DOUBT * unit) ** 2))[:, None]
-        v, surprise = tau**2 * kept, h - information * mu
-        log_marginal = (np.log(kept) + v * surprise**2 - information * mu**2) / 2 + h * mu
-        return mu + v * surprise, v, log_marginal
-
-    # Where the prior outweighs the answers, a small error in I would pass for evidence about tau.
-    trust = (1 - 1 / (1 + (LEAST_SLOPE_SPREAD * unit) ** 2 * information)) ** 2
-    log_prior = -((np.log(SPREADS / LEAST_SLOPE_SPREAD) / SPREAD_DOUBT) ** 2) / 2
-    best = np.argmax(posterior(unit * SPREADS[:, None])[2] @ trust + log_prior)
-    (mean,), (variance,), _ = posterior(unit * SPREADS[best, None, None])
-    return variance + (mean - estimates) ** 2
+    kept = 1 / (1 + tau**2 * information)
+    mu = kept @ h / (kept @ information + 1 / (CENTRE_DOUBT * unit) ** 2)
+    v = tau**2 * kept
+    return v + (mu + v * (h - information * mu) - estimates) ** 2

@@ -49,7 +49,7 @@ class DiagnosticFit(EMFit):
     >>> fit.students.drop(columns="flag").head(1).round(2)  # doctest: +NORMALIZE_WHITESPACE
                profile  morphosyntactic  cohesive  lexical   n
     student_id
-    1              111              1.0      0.96      1.0  28
+    1              111              1.0      0.95      1.0  28
     """
 
     kind: ClassVar[str] = "diagnostic"

@@ -144,7 +144,7 @@ class DINA(DiagnosticModel):
     >>> fit.items[["guess", "slip"]].head(3).round(2)  # doctest: +NORMALIZE_WHITESPACE
                  guess  slip
     question_id
-    q01           0.70  0.09
+    q01           0.70  0.08
     q02           0.73  0.10
     q03           0.44  0.27
     """

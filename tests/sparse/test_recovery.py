@@ -32,13 +32,12 @@ def test_intervals_for_slopes_cover_with_five_answers_a_student(two_pl_data, sha
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "students", "each"),
-    [(0.2, 2.2, 1500, 20), (0.2, 2.2, 6000, 5), (0.8, 1.6, 2000, 20)],
+    ("spread", "students", "each"), [(0.5, 1500, 20), (0.5, 6000, 5), (0.15, 2000, 20)]
 )
-def test_errors_follow_how_much_the_slopes_differ(low, high, students, each):
+def test_errors_follow_how_much_the_slopes_differ(spread, students, each):
     rng = np.random.default_rng(0)
     bank = irtlib.ItemBank(
-        pd.DataFrame({"a": rng.uniform(low, high, 300), "b": rng.normal(size=300)})
+        pd.DataFrame({"a": rng.lognormal(0, spread, 300), "b": rng.normal(size=300)})
     )
     answers = simulate_responses(bank, rng.normal(size=students), answers_per_student=each)
     items = irtlib.BayesianTwoPL().fit(answers).items

@@ -10,11 +10,12 @@ from numpy.polynomial.hermite_e import hermevander
 from irtlib.populations.regression import Coefficients
 
 LEAST_STUDENTS = 300
-# In nats: in all, and for each student. A floor that is left out gains about 0.015 for each.
-WORTH_TRYING, WORTH_KEEPING = (10.0, 0.008), (30.0, 0.03)
-# A 3PL can mimic a short lower tail by raising every floor, and the answers hardly tell the two
-# apart. Floors above that of four options are then the only sign of it.
-HIGH_FLOOR = 0.275
+# In nats: in all; for each student, since a floor that is left out gains about 0.015 for each; and
+# in place of both for a model with floors, which hides most of a shape.
+WORTH_TRYING, WORTH_KEEPING = (10.0, 0.008, 5.0), (30.0, 0.03, 10.0)
+# A 3PL can mimic a short lower tail by raising its floors, most of all on easy questions. The only
+# sign is then that its higher floors pass what guessing among four options gives.
+HIGH_FLOOR = 0.3
 # The mixture nearest to a standardized Gamma(2), with its long tail upwards: where EM starts.
 SHARES, MEANS, SDS = np.array([[0.33, 0.48, 0.19], [-0.82, 0.03, 1.35], [0.29, 0.57, 1.14]])
 
@@ -22,7 +23,7 @@ SHARES, MEANS, SDS = np.array([[0.33, 0.48, 0.19], [-0.82, 0.03, 1.35], [0.29, 0
 def long_tail(students: np.ndarray, prior: np.ndarray, nodes: np.ndarray, floor: float) -> int:
     """The side, -1 or 1, on which to try a long tail; 0 if there is no sign of another shape.
 
-    `students` is the sum of the posteriors, and `floor` the typical c that was fitted.
+    `students` is the sum of the posteriors, and `floor` one of the higher c that were fitted.
     """
     n = students.sum()
     if n < LEAST_STUDENTS:
@@ -44,14 +45,11 @@ def skewed(normal: Coefficients, side: int) -> Coefficients:
     return Coefficients(linear, np.log(SHARES[1:] / SHARES[0]))
 
 
-def worth_keeping(gain: float, n: float, floors: tuple[float, float]) -> bool:
-    """Given the gain in log-likelihood, and the typical floor without the mixture and with it."""
-    before, after = floors
-    if before > HIGH_FLOOR > after and after < 0.75 * before:
-        return gain > -5  # it fits about as well, with floors that guessing explains
-    return gain > _bar(WORTH_KEEPING, n, before)
+def worth_keeping(gain: float, n: float, floor: float) -> bool:
+    """Given the gain in log evidence. Floors that mimic a shape fit as well, but cost evidence."""
+    return gain > _bar(WORTH_KEEPING, n, floor)
 
 
-def _bar(nats: tuple[float, float], n: float, floor: float) -> float:
-    """A model with floors hides most of a shape, and has no missing floor to make up for."""
-    return nats[0] / 2 if floor else max(nats[0], n * nats[1])
+def _bar(nats: tuple[float, float, float], n: float, floor: float) -> float:
+    in_all, for_each, with_floors = nats
+    return with_floors if floor else max(in_all, n * for_each)

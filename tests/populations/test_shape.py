@@ -6,8 +6,8 @@ from scipy.special import expit
 import irtlib
 
 
-def sit(draw, c):
-    rng = np.random.default_rng(3)
+def sit(draw, c, seed=3):
+    rng = np.random.default_rng(seed)
     theta, a, b = draw(rng), rng.lognormal(0.3, 0.25, 30), rng.normal(size=30)
     theta = (theta - theta.mean()) / theta.std()
     return 1 * (rng.random((len(theta), 30)) < c + (1 - c) * expit(a * (theta[:, None] - b))), b
@@ -25,6 +25,20 @@ def test_a_skewed_population_does_not_bend_the_3pl(side):
     assert error(fit, b) < min(0.2, error(normal, b) / 2)
     assert_allclose(fit.score(answers), fit.students)
     assert fit.students.theta.var() + np.mean(fit.students.se**2) == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("floors", [(0.05, 0.15), (0.1, 0.3)])
+def test_skew_is_found_behind_low_and_unequal_floors(floors, seed):
+    c = np.linspace(*floors, 30)
+    answers, b = sit(lambda rng: rng.gamma(2, size=5000), c, seed)
+    assert error(irtlib.ThreePL().fit(answers), b) < 0.3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_true_or_false_test_keeps_its_floors(seed):
+    answers, _ = sit(lambda rng: rng.normal(size=1500), 0.5, seed)
+    assert irtlib.ThreePL().fit(answers).items.c.median() > 0.35
 
 
 def test_item_fit_takes_the_shape_into_account():

@@ -78,6 +78,14 @@ class AbilityProblem:
             return Normal().log_weights(nodes)
         return self.priors.log_weights(nodes, block.students)
 
+    def log_evidence(self, x: np.ndarray, expected: loop.Expected) -> float:
+        """log P(answers) with the items integrated out, by Laplace's method (MacKay, 1992).
+
+        Each parameter pays the log of its posterior SD over its prior SD.
+        """
+        from_data = self.improve(x, expected)[1].from_data
+        return expected.log_likelihood + self.log_prior(x) + np.log1p(-from_data).sum() / 2
+
     def log_table(self, x: np.ndarray) -> np.ndarray:
         rows = self.parameters.unpack(x)[0]
         shape = (self.answers.n_scores, len(rows), len(self.nodes))

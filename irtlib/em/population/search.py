@@ -117,23 +117,25 @@ class Search:
         problem, fitted = self.as_regression(normal)[:2]
         assert isinstance(problem, PopulationProblem)
         own, coefficients = problem.unpack(fitted.last.x)
+        to_beat = items.log_evidence(own, last.expected)
         if floor:  # start the items afresh, or their floors would go on hiding the shape
             items, own = replace(self.items, prior=ItemPrior()), x
         skewed = shape.skewed(coefficients, side)
         mixed = PopulationProblem(items, problem.regression.with_components(skewed), self.scored)
         start = mixed.pack(own, skewed)
         trial = self.climb(mixed, start, TRIAL_ROUNDS, TRIAL_TOLERANCE).last
-        gain = trial.expected.log_likelihood - last.expected.log_likelihood
-        if not shape.worth_keeping(gain, students.sum(), (floor, _floor(mixed.items))):
+        gain = mixed.items.log_evidence(mixed.unpack(trial.x)[0], trial.expected) - to_beat
+        if not shape.worth_keeping(gain, students.sum(), floor):
             return normal
         run = self.climb(mixed, trial.x, 10 * TRIAL_ROUNDS)
         return normal._replace(problem=mixed, run=run) if run.converged else normal
 
 
 def _floor(items: AbilityProblem) -> float:
-    """The centre of the floors that are fitted; 0 if there are none."""
+    """The floor one SD above the centre of those that are fitted; 0 if there are none."""
     fitted = items.parameters.guessing and items.parameters.free[:, -1].any()
-    return expit(items.prior.centre[G]) if fitted and items.prior else 0.0
+    prior = items.prior
+    return expit(prior.centre[G] + prior.spread[G]) if fitted and prior else 0.0
 
 
 def _items(problem: Any) -> AbilityProblem:

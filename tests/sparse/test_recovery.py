@@ -32,16 +32,18 @@ def test_intervals_for_slopes_cover_with_five_answers_a_student(two_pl_data, sha
 
 
 @pytest.mark.parametrize(
-    ("spread", "students", "each"), [(0.5, 1500, 20), (0.5, 6000, 5), (0.15, 2000, 20)]
+    ("low", "high", "students", "each"),
+    [(0.2, 2.2, 1500, 20), (0.2, 2.2, 5000, 5), (0.8, 1.6, 2000, 20)],
 )
-def test_errors_follow_how_much_the_slopes_differ(spread, students, each):
-    rng = np.random.default_rng(0)
-    bank = irtlib.ItemBank(
-        pd.DataFrame({"a": rng.lognormal(0, spread, 300), "b": rng.normal(size=300)})
-    )
-    answers = simulate_responses(bank, rng.normal(size=students), answers_per_student=each)
-    items = irtlib.BayesianTwoPL().fit(answers).items
-    assert 0.85 <= coverage(items["a"], items["a_se"], bank.items["a"]) <= 0.95
+def test_errors_follow_how_much_the_slopes_differ(low, high, students, each):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(3):  # the spread is estimated once for each log, so one log is one draw
+        truth = pd.DataFrame({"a": rng.uniform(low, high, 200), "b": rng.normal(size=200)})
+        bank, theta = irtlib.ItemBank(truth), rng.normal(size=students)
+        answers = simulate_responses(bank, theta, answers_per_student=each)
+        items = irtlib.BayesianTwoPL().fit(answers).items
+        covered.append(coverage(items["a"], items["a_se"], bank.items["a"]))
+    assert 0.85 <= np.mean(covered) <= 0.95
 
 
 def test_the_slopes_of_a_thin_log_keep_some_spread(two_pl_data):

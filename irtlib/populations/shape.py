@@ -14,8 +14,8 @@ LEAST_STUDENTS = 300
 # in place of both for a model with floors, which hides most of a shape.
 WORTH_TRYING, WORTH_KEEPING = (10.0, 0.008, 5.0), (30.0, 0.03, 10.0)
 # A 3PL can mimic a short lower tail by raising its floors, most of all on easy questions. The only
-# sign is then that its higher floors pass what guessing among four options gives.
-HIGH_FLOOR = 0.3
+# sign is then that its highest floors are far above what guessing among four options gives.
+HIGH_FLOOR = 0.45
 # The mixture nearest to a standardized Gamma(2), with its long tail upwards: where EM starts.
 SHARES, MEANS, SDS = np.array([[0.33, 0.48, 0.19], [-0.82, 0.03, 1.35], [0.29, 0.57, 1.14]])
 
@@ -23,7 +23,7 @@ SHARES, MEANS, SDS = np.array([[0.33, 0.48, 0.19], [-0.82, 0.03, 1.35], [0.29, 0
 def long_tail(students: np.ndarray, prior: np.ndarray, nodes: np.ndarray, floor: float) -> int:
     """The side, -1 or 1, on which to try a long tail; 0 if there is no sign of another shape.
 
-    `students` is the sum of the posteriors, and `floor` one of the higher c that were fitted.
+    `students` is the sum of the posteriors, and `floor` one of the highest c that were fitted.
     """
     n = students.sum()
     if n < LEAST_STUDENTS:

@@ -132,10 +132,10 @@ class Search:
 
 
 def _floor(items: AbilityProblem) -> float:
-    """The floor one SD above the centre of those that are fitted; 0 if there are none."""
+    """The floor two SDs above the centre of those that are fitted; 0 if there are none."""
     fitted = items.parameters.guessing and items.parameters.free[:, -1].any()
     prior = items.prior
-    return expit(prior.centre[G] + prior.spread[G]) if fitted and prior else 0.0
+    return expit(prior.centre[G] + 2 * prior.spread[G]) if fitted and prior else 0.0
 
 
 def _items(problem: Any) -> AbilityProblem:

@@ -112,7 +112,7 @@ class Memory:
     number of a profile.
     """
 
-    def __init__(self, bank: Bank, states: np.ndarray, tick_size: float = 1) -> None:
+    def __init__(self, bank: Any, states: np.ndarray, tick_size: float = 1) -> None:
         self.bank, self.states, self.tick_size = bank, states, tick_size
         self.formulas: dict[Callable, Lookup] = {}
 
@@ -168,11 +168,12 @@ class Memory:
 
     def _integrals(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """From tick `low` to tick `high` by Gauss-Legendre quadrature, [interval, score, item]."""
-        middle, half = (high + low) * self.tick_size / 2, (high - low) * self.tick_size / 2
+        middle, half = np.array([high + low, high - low])[..., None] * self.tick_size / 2
         nodes = zip(*np.polynomial.legendre.leggauss(3), strict=True)
-        total = half * sum(weight * self.bank.log_table(middle + half * x) for x, weight in nodes)
+        items = self.bank.curves.take(np.newaxis)  # in a row, against a column of abilities
+        total = half * sum(weight * items.at(middle + half * x).log_p for x, weight in nodes)
         total[1:] -= total[0]
-        return total.transpose(2, 0, 1)
+        return total.swapaxes(0, 1)
 
 
 def _own_terms(bank: Bank, states: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from irtlib.populations.population import Population
 from irtlib.sparse import bilinear
 from irtlib.sparse.features import encode
 from irtlib.sparse.kernels import InnerProducts, MatrixProduct, SparseMatrix
-from irtlib.sparse.loss import WithoutDraws, negative_elbo
+from irtlib.sparse.loss import ExpectedLogLikelihood, WithoutDraws, negative_elbo
 from irtlib.sparse.posterior import by_student
 from irtlib.sparse.training import set_up
 
@@ -157,3 +157,15 @@ def test_a_concatenation_gives_each_dimension_to_one_part(log):
 def test_batches_grow_with_the_bank(program, log):
     batch = program("two_pl", batch_size=1)[2]
     assert batch.weight == np.ceil(len(log.responses) / (6 * len(log.responses.question_ids)))
+
+
+def test_the_quadrature_and_its_gradient_are_those_of_the_formula(monkeypatch):
+    monkeypatch.setattr("irtlib.sparse.loss.CHUNK", 4)
+    mean = torch.linspace(-12, 12, 10, dtype=torch.float64, requires_grad=True)
+    var = torch.linspace(4, 0.01, 10, dtype=torch.float64, requires_grad=True)
+    y = (torch.arange(10) % 3 == 0).double()
+    logits = mean + torch.tensor([[-1], [0], [1]]) * (3 * var).sqrt()
+    formula = dist.Bernoulli(logits=logits).log_prob(y).sum(1) @ y.new_tensor([1, 4, 1]) / 6
+    ours = ExpectedLogLikelihood.apply(mean, var, y)
+    torch.testing.assert_close(ours, formula)
+    torch.testing.assert_close(*(torch.autograd.grad(-2 * x, [mean, var]) for x in (ours, formula)))

@@ -186,3 +186,10 @@ def test_a_fit_saved_in_format_2_goes_on():
     today = saved.with_answers({"student_id": ["s1"], "question_id": ["q2"], "correct": [1]})
     assert today.predict([("s1", "q3")]) == pytest.approx([0.6409], abs=1e-4)
     assert today.mastery().iloc[0].tolist() == pytest.approx([0.3713, 0.8063, 1.0], abs=1e-4)
+
+
+def test_a_log_too_large_for_its_batches_takes_more_steps(monkeypatch):
+    monkeypatch.setattr("irtlib.sparse.dynamic.training.LARGEST_BATCH", 4000)
+    with pytest.warns(UserWarning, match="did not converge"):
+        fit = irtlib.Dynamic(steps=5).fit(simulate_log(100, 30, 20).responses)
+    assert len(fit.history) == 10

@@ -151,7 +151,7 @@ class Responses:
         if (partial := ~right & (self.correct > 0)).any():
             raise DataError(
                 f"The questions {some(self.question_ids[np.unique(self.question[partial])])} give "
-                "partial credit, and this model needs right or wrong. Say how many points count "
+                "partial credit, and only right or wrong will do here. Say how many points count "
                 "as right with pass_mark=."
             )
         return replace(self, correct=right.astype(np.int8), out_of=None)

@@ -33,8 +33,9 @@ class Dynamic:
         As :class:`Hierarchical` takes them. Columns of categories or tags also name the topics.
     dims : int
         How many abilities the questions share, the general one included.
-    steps : int
-        Of training. A log of several million answers takes more.
+    steps : int, optional
+        Of training. By default 500, or 300 for a log of up to 8,000 answers. A log of several
+        million answers takes more.
 
     Examples
     --------
@@ -46,10 +47,12 @@ class Dynamic:
     True
     """
 
-    def __init__(self, item_features: Any = None, dims: int = 8, *, steps: int = 500) -> None:
-        limits.check_counts(dims=dims, steps=steps)
+    def __init__(
+        self, item_features: Any = None, dims: int = 8, *, steps: int | None = None
+    ) -> None:
+        limits.check_counts(dims=dims, steps=1 if steps is None else steps)
         limits.check("dimensions", dims, limits.MOVING_DIMENSIONS)
-        self.dims, self.steps = int(dims), int(steps)
+        self.dims, self.steps = int(dims), None if steps is None else int(steps)
         self.item_features = None if item_features is None else read_table(item_features)
         if self.item_features is not None:
             limits.check("cells of item features", self.item_features.size, limits.TABLE_CELLS)

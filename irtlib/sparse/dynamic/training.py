@@ -21,16 +21,18 @@ from irtlib.sparse.workspace import Workspace
 # Adam moves every number by about its step size, so those that act on all answers need small ones.
 STEP_SIZES = {"mu": 0.015, "q_w": 0.06, "log_tau": 0.03, "log_tau_w": 0.06, "log_rate": 0.06}
 QUESTION_STEP_SIZE = 0.09
+STEPS, ONE_BATCH_STEPS = 500, 300  # a small log has less to learn, and no noise between batches
 BATCH, PASSES = 8000, 12  # a batch has at least so many answers, and each is used so many times
 LARGEST_BATCH = 50_000  # bounds the filter's tape. A larger log takes more steps instead.
 
 
 def train(
-    task: Task, steps: int, seed: int, progress: bool | None
+    task: Task, steps: int | None, seed: int, progress: bool | None
 ) -> Iterator[tuple[float, dict[str, np.ndarray], bool]]:
     """After each step, yield the negative ELBO per answer, the parameters, and whether to stop."""
     layout, record, x, block = task.layout, task.record, task.x, task.block
     rng, workspace, n = np.random.default_rng(seed), Workspace(), len(record.y)
+    steps = steps or (STEPS if n > BATCH else ONE_BATCH_STEPS)
     size = max(BATCH, PASSES * n // steps)
     steps = max(steps, steps * size // LARGEST_BATCH)
     shuffled = np.argsort(rng.permutation(record.student.max() + 1)[record.student], stable=True)

@@ -193,3 +193,8 @@ def test_a_log_too_large_for_its_batches_takes_more_steps(monkeypatch):
     with pytest.warns(UserWarning, match="did not converge"):
         fit = irtlib.Dynamic(steps=5).fit(simulate_log(100, 30, 20).responses)
     assert len(fit.history) == 10
+
+
+def test_a_small_log_converges_in_fewer_steps():
+    fit = irtlib.Dynamic(dims=2).fit(simulate_log(40, 20, 15).responses)
+    assert fit.converged and len(fit.history) == 300

@@ -121,6 +121,7 @@ STUDIES = [
     em("TwoPL", 200, 1000, 24),
     em("TwoPL", 2000, 2000, 3, each=20),
     em("ThreePL", 100, 30, 80, kind="3PL", names="a b c"),
+    em("ThreePL", 100, 100, 25, kind="3PL", names="a b c"),
     em("ThreePL", 3000, 30, 20, kind="3PL", names="a b c"),
     em("TwoPL", 30, 10, 150, kind="partial_credit", names="a b1"),
     em("Graded", 1000, 10, 15, kind="graded", names="a b1"),

@@ -47,3 +47,14 @@ def test_a_maximum_information_log_makes_a_bank_but_no_test_of_fit():
     for tested in fit.bank, bank:
         with pytest.warns(irtlib.IrtWarning, match="no test of item fit"):
             assert checks.item_fit(tested, log).p_value.isna().all()
+
+
+def test_errors_hold_where_a_stratified_log_only_just_fixes_the_scale():
+    covered = []
+    for seed in range(4):
+        bank = datasets.simulate_bank(85, seed=seed)
+        theta = np.random.default_rng([seed, 1]).normal(size=1000)
+        steps = cat.simulate(bank, cat.Design("a_stratified"), theta).steps
+        items = irtlib.TwoPL().fit(steps[["student_id", "question_id", "correct"]]).items
+        covered += list(np.abs(items.a - bank.items.a[items.index]) < 1.645 * items.a_se)
+    assert np.mean(covered) > 0.85

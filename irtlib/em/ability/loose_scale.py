@@ -14,10 +14,12 @@ from irtlib.em.ability.item_prior import D, ItemPrior
 from irtlib.em.population.search import Found, Search
 
 DIFFICULTY_SD = 2.0  # in SDs of ability: wider than any real bank
-# The slopes of the two fits are within 5% on maximum-information and two-stage logs, and a factor
-# of 1.3 to 3 apart on a-stratified ones.
-LOOSE = np.log(1.25)
+# The slopes of the two fits are within 15% on maximum-information and two-stage logs, and a factor
+# of 1.2 to 3 apart on a-stratified ones from a large bank.
+LOOSE = np.log(1.18)
 LEAST_ERROR = 0.4  # of the logarithm of a loose scale's unit
+# Below that limit, slopes still fall short of the truth by about twice the gap's excess over this.
+HARMLESS = 0.02
 
 
 class WideDifficulties(ItemPrior):
@@ -37,8 +39,10 @@ def second_opinion(search: Search, found: Found, start: np.ndarray) -> Found:
     second = wide.run(start, "single" if found.verdict == "adaptive" else "normal")
     gap = abs(np.log(_typical_slope(search, second) / _typical_slope(search, found)))
     if gap < LOOSE:
-        return found
-    return second._replace(verdict=found.verdict, scale_error=max(gap, LEAST_ERROR))
+        return found._replace(scale_error=2 * max(gap - HARMLESS, 0))
+    return second._replace(
+        verdict=found.verdict, scale_error=max(gap, LEAST_ERROR), loose_scale=True
+    )
 
 
 def _typical_slope(search: Search, found: Found) -> float:

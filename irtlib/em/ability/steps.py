@@ -13,6 +13,7 @@ from irtlib.core.answers import Answers, Block
 from irtlib.core.parallel import map_parts, slices
 from irtlib.core.progress import progress_bar
 from irtlib.em import loop
+from irtlib.em.ability.floor_bias import floor_shift
 from irtlib.em.ability.item_prior import ItemPrior
 from irtlib.em.ability.link import link_prior, link_step
 from irtlib.em.ability.newton import Improved, newton_step
@@ -119,17 +120,21 @@ class AbilityProblem:
             shares = expected.students / expected.students.sum()
             mean, square = shares @ self.nodes, shares @ self.nodes**2
             better = self.parameters.rescaled(better, mean, np.sqrt(max(square - mean**2, 0.01)))
-            change, x = self.learn(x, better, found), better
+            change, x = self.learn(x, better, found, expected.counts), better
             if change < 0.02:
                 break
         return x
 
-    def learn(self, x: np.ndarray, better: np.ndarray, found: Improved) -> float:
+    def learn(
+        self, x: np.ndarray, better: np.ndarray, found: Improved, counts: np.ndarray
+    ) -> float:
         """Learn the prior from a round's items, and say how far that round moved either."""
         change = np.sqrt(np.sum((better - x) ** 2) / (3 * self.answers.n_items)) / 2
         if (old := self.prior) is None:
             return change
-        self.prior = self._better_prior(old, self.parameters.unpack(better)[0], found)
+        rows = self.parameters.unpack(better)[0]
+        rows = rows + floor_shift(self.parameters, old, rows, counts, self.nodes)
+        self.prior = self._better_prior(old, rows, found)
         return max(change, np.abs(np.subtract(self.prior, old) / old.spread).max())
 
     def _grid(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:

@@ -41,7 +41,7 @@ def fit_tables(search: Search, found: Found) -> dict[str, Any]:
     if found.scale_error:  # another unit would stretch every logit, and leave each b as it is
         logits = parameters.unpack(x)[0] * parameters.free * (parameters.kind != G)
         covariance[:, :-2, :-2] += found.scale_error**2 * logits[:, :, None] * logits[:, None, :]
-        population = population._replace(loose_scale=True)
+        population = population._replace(loose_scale=found.loose_scale)
     rows, covariance = _on_reported_scale(parameters, x, covariance)
     columns, items = _item_columns(parameters, rows + problem.parameters.offsets, covariance)
 
@@ -54,7 +54,7 @@ def fit_tables(search: Search, found: Found) -> dict[str, Any]:
         population = population._replace(scale_variances=(0.0, 0.0))
     else:  # in the Rasch model the slopes set the unit
         population = population.set_by(se, answers.per_student, not parameters.linked.any())
-    flags = "" if found.scale_error else ability_flags(problem, x, counts, reliability)
+    flags = "" if found.loose_scale else ability_flags(problem, x, counts, reliability)
     columns |= {"n": answers.n, "flag": flags}
     if parameters.linked.any():
         columns |= {"prior_mean": abilities.mean, "prior_sd": abilities.sd}

@@ -30,7 +30,8 @@ class Found(NamedTuple):
     run: loop.Run
     verdict: str = "single"  # see Population.design
     design: Design | None = None
-    scale_error: float = 0  # of the logarithm of the unit, if the answers leave it to the prior
+    scale_error: float = 0  # of the logarithm of the unit, as far as it rests on the prior
+    loose_scale: bool = False  # whether the answers hardly fix it
 
 
 @dataclass

@@ -102,7 +102,8 @@ class PopulationProblem:
             better, fitted = self._shift_forms(own, better, fitted, gradient[0], found)
             better, fitted = self.unpack(self.standardized(self.pack(better, fitted)))
             better = self._offset(better)
-            x, change = self.pack(better, fitted), self.items.learn(own, better, found)
+            change = self.items.learn(own, better, found, expected.counts)
+            x = self.pack(better, fitted)
             if change < 0.02 * slack and np.abs(fitted.linear - now.linear).max() < 0.005 * slack:
                 break
         return x

@@ -1,11 +1,14 @@
 """The arithmetic of the study behind "How far to trust each number", and its table."""
 
+import itertools
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
+import irtlib
 from benchmarks.trust import __main__ as runner
 from benchmarks.trust import scores
 from benchmarks.trust.claims import COVERS, FALSE_ALARMS, calibrated, covers, study
@@ -43,3 +46,19 @@ def test_the_table_holds_every_study_and_a_study_repeats_itself():
     first = scores.STUDIES[0]
     stored = [row["value"] for row in STORED[first.setting]]
     assert [row["value"] for row in first.run()] == pytest.approx(stored, abs=0.002)
+
+
+def test_wle_on_five_questions_covers_too_often_by_its_definition():
+    """With no sampling of answers: all 32 patterns, each with its exact probability."""
+    patterns, theta = np.array(list(itertools.product([0, 1], repeat=5))), np.linspace(-6, 6, 2401)
+    covered = []
+    for seed in range(40):
+        bank = irtlib.datasets.simulate_bank(5, seed=seed)
+        wide = pd.DataFrame(patterns, columns=list(bank.question_ids))
+        estimate, se = bank.score(wide, "wle")[["theta", "se"]].to_numpy().T
+        p = bank.probability(theta).to_numpy()[:, None]
+        chances = np.where(patterns, p, 1 - p).prod(axis=2)  # [theta, pattern]
+        inside = np.abs(theta[:, None] - estimate) < 1.645 * se
+        covered.append(np.average((chances * inside).sum(axis=1), weights=stats.norm.pdf(theta)))
+    assert np.mean(covered) == pytest.approx(0.96, abs=0.007)
+    assert min(covered) > 0.9

@@ -18,7 +18,7 @@ DIFFICULTY_SD = 2.0  # in SDs of ability: wider than any real bank
 # of 1.2 to 3 apart on a-stratified ones from a large bank.
 LOOSE = np.log(1.18)
 LEAST_ERROR = 0.4  # of the logarithm of a loose scale's unit
-# Below that limit, slopes still fall short of the truth by about twice the gap's excess over this.
+# Below that limit slopes still fall short. Their error rises from 0 at this gap to about that one.
 HARMLESS = 0.02
 
 
@@ -39,7 +39,7 @@ def second_opinion(search: Search, found: Found, start: np.ndarray) -> Found:
     second = wide.run(start, "single" if found.verdict == "adaptive" else "normal")
     gap = abs(np.log(_typical_slope(search, second) / _typical_slope(search, found)))
     if gap < LOOSE:
-        return found._replace(scale_error=2 * max(gap - HARMLESS, 0))
+        return found._replace(scale_error=3 * max(gap - HARMLESS, 0))
     return second._replace(
         verdict=found.verdict, scale_error=max(gap, LEAST_ERROR), loose_scale=True
     )

@@ -48,7 +48,7 @@ def before_each_answer(
     @cache
     def grid_and_table(length: int) -> tuple[Grid, np.ndarray]:
         grid = grid_for(length)
-        table = bank.log_table(grid.states, used.clip(0))
+        table = bank.log_table(grid.states, used.clip(0)).astype(np.float32)  # twice as quick
         table[:, used < 0] = 0  # an unseen question says nothing of the student
         return grid, table
 
@@ -60,7 +60,7 @@ def before_each_answer(
             if start >= len(steps):
                 break
             (states, log_prior), table = grid_and_table(length)
-            log_joint = np.tile(log_prior, (len(steps[start]), 1))
+            log_joint = np.tile(log_prior.astype(table.dtype), (len(steps[start]), 1))
             for step, answering in enumerate(steps[:stop]):
                 log_joint, rows = log_joint[: len(answering)], answering[: len(log_joint)]
                 if step >= start:
@@ -76,9 +76,9 @@ def before_each_answer(
 
 
 def _weights(log_joint: np.ndarray) -> np.ndarray:
-    """Posteriors up to a factor. Single precision makes the exponential five times as quick."""
-    below_top = (log_joint - log_joint.max(axis=1, keepdims=True)).astype(np.float32)
-    return np.exp(below_top.clip(min=-60, out=below_top), out=below_top).astype(float)
+    """Posteriors up to a factor. Each row's top is moved to 0, which keeps its digits."""
+    log_joint -= log_joint.max(axis=1, keepdims=True)
+    return np.exp(np.maximum(log_joint, -60)).astype(float)
 
 
 def follow_ability(fit: "LogisticFit", log: Responses) -> np.ndarray:

@@ -18,6 +18,7 @@ from irtlib.core.parallel import in_threads, map_parts, slices
 from irtlib.core.responses import Responses
 
 BLOCK_CELLS = 2**18  # students x states in a block: worth a thread, yet within the cache
+TILE = 2**16  # students whose posteriors can be read at random without leaving the largest cache
 Result = TypeVar("Result")
 
 
@@ -100,8 +101,7 @@ class Answers:
             groups += [members[rows] for rows in slices(0, len(members), max(size, least))]
 
         def block(rows: np.ndarray) -> Block:
-            # Of its students and the table, a block reads the larger in order, the other at random.
-            part = matrix[rows].asformat("csr" if len(rows) > shape[1] else "csc")
+            part = in_reading_order(matrix[rows])
             part.data = part.data.astype(precision, copy=False)
             return Block(rows, part)
 
@@ -164,8 +164,8 @@ class Answers:
         """The same, with only the `wanted` students in its blocks. `gather` gives the others 0."""
         fewer, everyone = copy(self), np.arange(self.n_students)
         fewer.blocks = [
-            Block(everyone[students][rows], matrix[rows])
-            for students, matrix, _ in self.blocks
+            Block(everyone[students][rows], (m.tocsr() if sparse.issparse(m) else m)[rows])
+            for students, m, _ in self.blocks
             if len(rows := np.flatnonzero(wanted[students]))
         ]
         return fewer
@@ -181,6 +181,16 @@ def by_rows(
     entries = sparse.coo_array((values, (row, column)), shape)
     entries.has_canonical_format = True  # or SciPy sorts, which takes most of the time
     return entries.tocsr()
+
+
+def in_reading_order(matrix: sparse.csr_array) -> sparse.sparray:
+    """Of its students and the table, a block reads the larger in order, the other at random."""
+    n_students, width = matrix.shape
+    if n_students > width:
+        return matrix
+    if n_students <= TILE:
+        return matrix.tocsc()
+    return sparse.vstack([matrix[rows].tocsc() for rows in slices(0, n_students, TILE)], "coo")
 
 
 def positions(responses: Responses, question_ids: pd.Index) -> np.ndarray:

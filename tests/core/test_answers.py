@@ -55,3 +55,19 @@ def test_only_some_students_can_be_worked_on(share_answered):
         for part in (answers, answers.only(wanted))
     )
     np.testing.assert_allclose(some, everyone * wanted[:, None])
+
+
+def test_a_block_too_tall_for_the_cache_is_read_in_tiles_with_the_same_results(monkeypatch):
+    log = irtlib.datasets.simulate_log(300, 400, 12, seed=0).responses
+    whole = irtlib.TwoPL().fit(log)
+    monkeypatch.setattr("irtlib.core.answers.TILE", 32)
+    tall = max((block.matrix for block in Answers(log).blocks), key=lambda m: m.shape[0])
+    jumps_back = np.count_nonzero(np.diff(tall.col) < 0)  # to the table's top, once for each tile
+    assert tall.shape[0] / 32 - 1 <= jumps_back <= tall.shape[0] / 32 + 1
+    tiled = irtlib.TwoPL().fit(log)
+    pd.testing.assert_frame_equal(tiled.items, whole.items)
+    pd.testing.assert_frame_equal(tiled.students, whole.students)
+    wanted = np.arange(300) % 7 == 0
+    some = Answers(log).only(wanted)
+    lengths = some.gather(some.map(lambda _, sums: sums, np.ones((2, some.n_items, 1))))
+    np.testing.assert_array_equal(lengths[:, 0], some.per_student * wanted)

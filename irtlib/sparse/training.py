@@ -53,7 +53,7 @@ def train(
 ) -> SparseFit:
     """Fit the model. A step is one pass over the log, with one update for each batch."""
     name, learned = type(model).__name__, model.prior == "learned"
-    rng, workspace = np.random.default_rng(seed), Workspace(device)
+    rng, workspace = np.random.default_rng(seed), Workspace(len(responses), device)
     # With prior="fixed" every prior is N(0, 1), unless the user says otherwise.
     setting = model.population if learned or model.population == "assigned" else "single"
     students = survey(responses, setting)

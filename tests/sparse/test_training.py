@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import irtlib
 from irtlib.core import limits
+from irtlib.sparse.workspace import Workspace
 
 
 def test_one_seed_gives_one_result_whatever_the_ids(make_model, fit, log, answers):
@@ -41,6 +43,15 @@ def test_global_state_is_untouched_even_inside_a_checkpoint(answers):
         before, during = state(), []
         irtlib.BayesianTwoPL().fit(answers, checkpoint=lambda *_: during.append(state()))
         assert state() == during[-1] == before
+
+
+@pytest.mark.parametrize(("n_answers", "threads"), [(100_000, 1), (1_000_000, 3)])
+def test_only_a_large_log_trains_on_torchs_threads(n_answers, threads, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(3)
+    with Workspace(n_answers).open():
+        assert torch.get_num_threads() == threads
+    assert torch.get_num_threads() == 3
 
 
 @pytest.fixture

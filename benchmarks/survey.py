@@ -38,6 +38,7 @@ CALLS = [
     "TwoPL().fit(marks)",
     "Graded().fit(marks)",
     "TwoPL().fit(groups).groups",
+    "fit.population_se",
     "group_fit.plausible_values(5)",
     "em.find_population(log)",
     "TwoPL().fit(exam, anchors=exam_fit.items[['a', 'b']][:5])",

@@ -51,7 +51,7 @@ INPUTS = {
     "classes": "exam.to_wide().assign(group=np.where(rng.normal(theta) > 0, *'AB'))",
     "groups": "read_responses(classes, group='group')",
     "group_fit": "TwoPL().fit(groups)",
-    "dynamic_fit": "Dynamic(course.item_features, steps=20).fit(course.responses)",
+    "dynamic_fit": "Dynamic(course.item_features).fit(course.responses)",
     "student_path": "dynamic_fit.path(course.responses, course.responses.student_ids[0])",
     "vector_bank": "MultidimensionalBank(data.loadings(rng, len(pool)).rename_axis('question_id'))",
     "vectors": "rng.normal(size=(len(theta), 4))",

@@ -9,9 +9,8 @@ from benchmarks.next_answers import METHODS
 
 
 def import_torch():
-    """Outside the clock, as for the peers. torch's optimizers import the second on first use."""
+    """Outside the clock, as for the peers."""
     import_module("irtlib.sparse.training")
-    import_module("torch._dynamo")
 
 
 def _fitting(model, table, **reading):

@@ -9,7 +9,7 @@ import torch
 from pyro.infer import SVI
 
 from irtlib.core.errors import DataError, warn
-from irtlib.core.parallel import cores
+from irtlib.core.parallel import cores, map_parts
 from irtlib.core.progress import progress_bar
 from irtlib.core.responses import Responses
 from irtlib.em.ability.loose_scale import DIFFICULTY_SD
@@ -121,7 +121,7 @@ def set_up(
     count = min(-(-y.nnz // size), y.shape[0])
     shuffled = rng.spawn(1)[0].permutation(y.shape[0])
     groups = [np.sort(rows) for rows in np.array_split(shuffled, count)]
-    answers = [y[rows] for rows in groups]
+    answers = list(map_parts(y.__getitem__, groups))
     x, part = features.x[: y.shape[1]], 1 + pd.factorize(features.names["block"])[0]
     del y
     general = np.array(population.priors(responses))
@@ -132,9 +132,11 @@ def set_up(
     prior = Prior(
         start.tau, x, part, start.shift, has_means=learned, learn_scales=learned, device=device
     )
+    # Made by the pool's threads, the batches leave their memory where the tables can use it again.
+    matrices = map_parts(partial(SparseMatrix, device=device), answers)
     batches = [
-        Batch(rows, SparseMatrix(y, device), prior.tensor(general[:, rows]), number, weight=count)
-        for number, (rows, y) in enumerate(zip(groups, answers, strict=True))
+        Batch(rows, matrix, prior.tensor(general[:, rows]), number, weight=count)
+        for number, (rows, matrix) in enumerate(zip(groups, matrices, strict=True))
     ]
     return batches, prior, Guide(start.guide)
 

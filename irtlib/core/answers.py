@@ -190,6 +190,7 @@ def in_reading_order(matrix: sparse.csr_array) -> sparse.sparray:
         return matrix
     if n_students <= TILE:
         return matrix.tocsc()
+    # Tile after tile, by column within each. Only the COO format can keep that order.
     return sparse.vstack([matrix[rows].tocsc() for rows in slices(0, n_students, TILE)], "coo")
 
 

@@ -29,7 +29,9 @@ class Workspace:
             raise DataError(
                 f"device={device!r} needs a GPU and a CUDA build of torch. Use device='cpu'."
             )
-        self.device, self._small = torch.device(device), n_answers < WORTH_THREADS
+        # A bare "cuda" means each thread's own current GPU, so settle now which one it is.
+        self.device = torch.empty(0, device=device).device
+        self._small = n_answers < WORTH_THREADS
         self._parameters: StateDict | None = None
 
     @contextmanager

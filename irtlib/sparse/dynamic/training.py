@@ -31,7 +31,8 @@ def train(
 ) -> Iterator[tuple[float, dict[str, np.ndarray], bool]]:
     """After each step, yield the negative ELBO per answer, the parameters, and whether to stop."""
     layout, record, x, block = task.layout, task.record, task.x, task.block
-    rng, workspace, n = np.random.default_rng(seed), Workspace(len(record.y)), len(record.y)
+    n = len(record.y)
+    rng, workspace = np.random.default_rng(seed), Workspace(n)
     steps = steps or (STEPS if n > BATCH else ONE_BATCH_STEPS)
     size = max(BATCH, PASSES * n // steps)
     steps = max(steps, steps * size // LARGEST_BATCH)
